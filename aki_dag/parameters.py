@@ -1,0 +1,9 @@
+"""The base of every group of settings in aki.toml."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Parameters(BaseModel):
+    """Immutable, validated settings. The docstring under each field is its description in the docs."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
