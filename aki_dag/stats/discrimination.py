@@ -1,0 +1,55 @@
+"""How well risks put events above non-events."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aki_dag.stats.arrays import Floats, as_predictions, ratio, row_dot
+from aki_dag.stats.ranked import Ranked, rank
+
+
+class Discrimination:
+    """AUROC and average precision of many resamples.
+
+    Both change only at the risks that events have, so running totals are read there alone. Tied rows enter together.
+    """
+
+    METRICS = ("auroc", "average_precision")
+
+    def __init__(self, events: Ranked, others: Ranked) -> None:
+        self._events, self._others = events, others
+        steps = np.unique(events.risk)[::-1]
+        self._events_reached = np.append(0, events.count_at_or_above(steps))
+        self._others_reached = others.count_at_or_above(steps)
+        self._others_above = others.count_above(steps)
+        self._tied = not np.array_equal(self._others_above, self._others_reached)
+
+    def __call__(self, event_counts: Floats, other_counts: Floats) -> dict[str, Floats]:
+        event_totals = _running_totals(self._events.weigh(event_counts)).take(self._events_reached, axis=1)
+        other_totals = _running_totals(self._others.weigh(other_counts))
+        events, others = event_totals[:, -1], other_totals[:, -1]
+        gained, true_alerts = np.diff(event_totals), event_totals[:, 1:]
+        false_alerts = other_totals.take(self._others_reached, axis=1)
+
+        misordered = row_dot(gained, false_alerts)
+        if self._tied:
+            misordered = (misordered + row_dot(gained, other_totals.take(self._others_above, axis=1))) / 2
+        # Where nothing has alerted yet, nothing is gained either: any finite precision will do.
+        precision = true_alerts / (true_alerts + false_alerts + np.finfo(np.float64).tiny)
+        return {
+            "auroc": 1 - ratio(misordered, events * others),
+            "average_precision": ratio(row_dot(gained, precision), events * (others > 0)),
+        }
+
+
+def average_precision(outcome: ArrayLike, risk: ArrayLike) -> float:
+    """Precision at each event's risk, averaged over events, with no interpolation. NaN with one class."""
+    events, others = rank(*as_predictions(outcome, risk))
+    return float(Discrimination(events, others)(events.once(), others.once())["average_precision"][0])
+
+
+def _running_totals(weights: Floats) -> Floats:
+    """Column k is the weight of the first k rows."""
+    totals = np.empty((len(weights), weights.shape[1] + 1))
+    totals[:, 0] = 0
+    np.cumsum(weights, axis=1, out=totals[:, 1:])
+    return totals

@@ -1,0 +1,43 @@
+"""One model's rows, sorted once, so that a resample is only a new set of weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from aki_dag.stats.arrays import Flags, Floats, Indices
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """The events, or the non-events, from the highest risk to the lowest."""
+
+    rows: Indices
+    risk: Floats
+    weights: Floats | None
+
+    def pick(self, counts: Floats) -> Floats:
+        """These rows' columns of a resamples-by-rows matrix, in rank order."""
+        return counts.take(self.rows, axis=1, mode="clip")  # The default mode checks every index, every time.
+
+    def weigh(self, picked: Floats) -> Floats:
+        return picked if self.weights is None else picked * self.weights
+
+    def count_above(self, thresholds: Floats) -> Indices:
+        return np.searchsorted(-self.risk, -thresholds, side="left")
+
+    def count_at_or_above(self, thresholds: Floats) -> Indices:
+        return np.searchsorted(-self.risk, -thresholds, side="right")
+
+    def once(self) -> Floats:
+        """The counts of the sample itself, as a single resample."""
+        return np.ones((1, len(self.rows)))
+
+
+def rank(event: Flags, risk: Floats, weights: Floats | None = None) -> tuple[Ranked, Ranked]:
+    """The events and the non-events."""
+    order = np.argsort(-risk, kind="stable")
+    events, others = (
+        Ranked(rows, risk[rows], None if weights is None else weights[rows])
+        for rows in (order[event[order]], order[~event[order]])
+    )
+    return events, others

@@ -1,0 +1,57 @@
+"""Bootstrap resamples as counts of how often each row was drawn, and percentile intervals."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aki_dag.stats.arrays import Floats, one_per_row
+
+LEVEL = 0.95
+_BLOCK_CELLS = 2**20
+
+
+class Resamples:
+    """Draws of as many patients as there are, with replacement. A patient is a row, or a cluster of rows."""
+
+    def __init__(
+        self, rows: int, count: int, seed: int, *, clusters: ArrayLike | None = None, block_size: int | None = None
+    ) -> None:
+        if count < 0 or (block_size is not None and block_size < 1):
+            raise ValueError("the number of resamples cannot be negative, and a block holds at least one")
+        self._rows, self._count, self._seed = rows, count, seed
+        self._block_size = block_size or max(1, _BLOCK_CELLS // max(rows, 1))
+        self._patients, self._patient_of = rows, None
+        self.most_rows = rows
+        """No resample holds more rows than this."""
+        if clusters is not None:
+            labels = one_per_row(np.asarray(clusters), rows, "clusters")
+            _, patient_of, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+            if len(sizes) < rows:
+                self._patients, self._patient_of = len(sizes), patient_of
+                self.most_rows = len(sizes) * int(sizes.max())
+
+    def blocks(self) -> Iterator[Floats]:
+        """Resamples-by-rows matrices of counts. The very first row is the sample itself: all ones."""
+        generator = np.random.default_rng(self._seed)
+        for start in range(0, self._count + 1, self._block_size):
+            counts = np.empty((min(self._block_size, self._count + 1 - start), self._patients))
+            for position, row in enumerate(counts, start):
+                if position == 0:
+                    row[:] = 1
+                else:
+                    row[:] = np.bincount(generator.integers(len(row), size=len(row)), minlength=len(row))
+            yield counts if self._patient_of is None else counts.take(self._patient_of, axis=1)
+
+
+def interval(values: Floats) -> tuple[float, float, float]:
+    """Estimate, lower and upper, from the sample's value followed by those of its resamples.
+
+    Resamples in which the value is undefined are left out. If that is most of them, there is no interval.
+    """
+    estimate, resampled = float(values[0]), values[1:]
+    defined = resampled[~np.isnan(resampled)]
+    if np.isnan(estimate) or len(defined) < max(1, len(resampled) / 2):
+        return estimate, np.nan, np.nan
+    lower, upper = np.quantile(defined, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return estimate, float(lower), float(upper)

@@ -1,0 +1,20 @@
+"""Choosing the risk at which to alert. An alert fires when risk >= threshold."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aki_dag.stats.arrays import as_predictions
+from aki_dag.stats.ranked import rank
+
+
+def threshold_for_sensitivity(outcome: ArrayLike, risk: ArrayLike, target: float) -> float:
+    """The highest threshold whose sensitivity reaches the target. NaN with no events."""
+    if not 0 < target <= 1:
+        raise ValueError("the target sensitivity must be above 0 and at most 1")
+    events, _ = rank(*as_predictions(outcome, risk))
+    total = len(events.rows)
+    if total == 0:
+        return np.nan
+    # 7 / 25 rounds to the same float as 0.28, whereas ceil(0.28 * 25) is 8.
+    sensitivity = np.arange(1, total + 1) / total
+    return float(events.risk[np.searchsorted(sensitivity, target)])
