@@ -1,0 +1,100 @@
+"""Simulates a whole dataset into a directory."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from aki_dag.errors import AkiError
+from aki_dag.simulate import eicu, eicu_layout, mimic, mimic_layout, truth
+from aki_dag.simulate.cohort import Cohort, draw_cohort
+from aki_dag.simulate.files import Files, Part, partial_name, published
+from aki_dag.simulate.population import Hospitals, draw_hospitals
+from aki_dag.simulate.profiles import ACADEMIC, COMMUNITY, Profile
+from aki_dag.simulate.records import Records, keep_records
+
+MARKER = "SIMULATED.txt"
+MAX_PATIENTS = 3_000_000  # Ids then stay in their own ranges, and within 32 bits.
+BLOCK = 1_000  # Patients simulated together. Changing it changes every dataset.
+
+
+@dataclass(frozen=True)
+class Format:
+    profile: Profile  # The default.
+    headers: Mapping[str, str]
+    dictionaries: Callable[[Hospitals], dict[str, pa.Table]]
+    parts: Callable[[Cohort, Records], Iterator[Part]]
+
+
+FORMATS = {
+    "mimic": Format(ACADEMIC, mimic_layout.HEADERS, mimic.dictionaries, mimic.parts),
+    "eicu": Format(COMMUNITY, eicu_layout.HEADERS, eicu.dictionaries, eicu.parts),
+}
+
+
+def simulate(
+    directory: Path, *, format: Literal["mimic", "eicu"], patients: int, seed: int, profile: Profile | None = None
+) -> None:
+    """Write a synthetic dataset, replacing any earlier simulation in the directory.
+
+    The first N patients are the same whatever `patients` is, and one profile and seed give the same patients in
+    either format.
+    """
+    if format not in FORMATS:
+        raise AkiError(f"There is no format {format!r} to simulate. Choose {' or '.join(FORMATS)}.")
+    if not 1 <= patients <= MAX_PATIENTS:
+        raise AkiError(f"Cannot simulate {patients:,} patients. Choose a number from 1 to {MAX_PATIENTS:,}.")
+    if seed < 0:
+        raise AkiError(f"The seed is {seed}. Choose a seed of 0 or more.")
+    profile = profile or FORMATS[format].profile
+    notice = (
+        "These data are simulated. They describe no real person, and nothing computed from them is a clinical result.\n"
+        f"\nformat: {format}\nprofile: {profile.name}\npatients: {patients}\nseed: {seed}\n"
+    )
+    try:
+        _claim(directory, notice)
+        _write(directory, FORMATS[format], profile, patients, seed)
+    except OSError as error:
+        raise AkiError(f"Cannot write to {directory}: {error.strerror or error}. Choose another folder.") from error
+
+
+def _claim(directory: Path, notice: str) -> None:
+    """Mark the directory as simulated, then clear out what any earlier simulation wrote and nothing else."""
+    if directory.exists() and any(directory.iterdir()) and not (directory / MARKER).is_file():
+        raise AkiError(
+            f"{directory} is not empty and has no {MARKER}, so it may hold real data. "
+            "Choose a new or empty folder. Nothing was changed."
+        )
+    names = [truth.STAYS, truth.HOURLY, *(file for known in FORMATS.values() for file in known.headers)]
+    paths = [directory / name for name in names]
+    folders = sorted({path.parent for path in paths} - {directory})
+    if link := next((folder for folder in folders if folder.is_symlink()), None):
+        raise AkiError(f"{link} is a link, and may lead to real data. Choose another folder. Nothing was changed.")
+    with published(directory / MARKER) as marker:
+        marker.write(notice.encode())
+    for path in paths:
+        path.unlink(missing_ok=True)
+        partial_name(path).unlink(missing_ok=True)
+    for folder in folders:
+        if folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _stream(seed: int, *key: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+def _write(directory: Path, format: Format, profile: Profile, patients: int, seed: int) -> None:
+    hospitals = draw_hospitals(_stream(seed, 0), profile)
+    with Files(directory, format.headers) as files:
+        for file, table in format.dictionaries(hospitals).items():
+            files.append(file, table)
+        for first in range(0, patients, BLOCK):
+            # The last block is simulated whole and then cut, so that its patients do not depend on the total.
+            rng = _stream(seed, 1, first // BLOCK)
+            cohort = draw_cohort(rng, profile, hospitals, first + np.arange(BLOCK))
+            parts = [*format.parts(cohort, keep_records(rng, cohort)), *truth.truth_parts(cohort)]
+            files.append_block(parts, cohort.admissions.patient, limit=patients)

@@ -1,0 +1,112 @@
+"""Turns the writers' columns into files, block by block. No file has its real name until it is whole."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+from isal import igzip
+
+from aki_dag.simulate.columns import Array
+
+ROW_NUMBER = "#"  # In a header, marks the column that counts the file's rows.
+
+
+class Part:
+    """Some rows of one file. A column is an array or one value for all; one that is left out, or NaN, is empty."""
+
+    def __init__(self, file: str, admission: Array, /, **columns: Any) -> None:
+        self.file, self.admission = file, admission
+        self.table = pa.table({name: _column(values, len(admission)) for name, values in columns.items()})
+
+
+def _column(values: Any, rows: int) -> pa.Array:
+    if isinstance(values, np.ndarray):
+        return pa.array(values, from_pandas=True)
+    return values if isinstance(values, pa.Array) else pa.repeat(values, rows)
+
+
+def text(values: Array, prefix: str = "", suffix: str = "") -> pa.Array:
+    """Numbers for a column of text."""
+    digits = pa.array(values, from_pandas=True).cast(pa.string())
+    return pc.binary_join_element_wise(prefix, digits, suffix, "") if prefix or suffix else digits
+
+
+def pick(index: Array, *choices: str | None) -> pa.Array:
+    """The choice at each index, wrapping round; false and true pick the first and second."""
+    return pa.array(choices, pa.string()).take(index.astype(int) % len(choices))
+
+
+def text_where(condition: Array, replacement: str | None, otherwise: pa.Array) -> pa.Array:
+    return pc.if_else(condition, pa.scalar(replacement, pa.string()), otherwise)
+
+
+def partial_name(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")
+
+
+@contextmanager
+def published(path: Path) -> Iterator[BinaryIO]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = partial_name(path)
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+class Files(ExitStack):
+    """A dataset's open files: Parquet by suffix, else gzipped CSV with the given space-separated header."""
+
+    def __init__(self, directory: Path, headers: Mapping[str, str]) -> None:
+        super().__init__()
+        self._directory, self._headers = directory, headers
+        self._streams: dict[str, Any] = {}
+        self._rows = dict.fromkeys(headers, 0)
+
+    def append_block(self, parts: Iterable[Part], patient: Array, limit: int) -> None:
+        """Write the rows of patients numbered below `limit`, in patient order, so that more patients only add rows."""
+        by_file: dict[str, list[Part]] = {}
+        for part in parts:
+            by_file.setdefault(part.file, []).append(part)
+        for file, pieces in by_file.items():
+            admission = np.concatenate([piece.admission for piece in pieces])
+            order = np.argsort(admission, kind="stable")[: np.count_nonzero(patient[admission] < limit)]
+            table = pa.concat_tables([piece.table for piece in pieces], promote_options="permissive")
+            self.append(file, table.take(order))
+
+    def append(self, file: str, table: pa.Table) -> None:
+        if file not in self._streams:
+            self._streams[file] = self._open(file, table.schema)
+        if file.endswith(".parquet"):
+            self._streams[file].write_table(table)
+        else:
+            self._streams[file].write(self._as_csv(file, table))
+
+    def _open(self, file: str, schema: pa.Schema) -> Any:
+        raw = self.enter_context(published(self._directory / file))
+        if file.endswith(".parquet"):
+            return self.enter_context(pyarrow.parquet.ParquetWriter(raw, schema, use_dictionary=False))
+        # No name and no time in the gzip header: the same seed must give the same bytes.
+        stream = self.enter_context(igzip.IGzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0))
+        stream.write(",".join(self._headers[file].replace(ROW_NUMBER, "").split()).encode() + b"\n")
+        return stream
+
+    def _as_csv(self, file: str, table: pa.Table) -> pa.Buffer:
+        names, count = self._headers[file].split(), table.num_rows
+        columns = dict.fromkeys(names, pa.nulls(count)) | dict(zip(table.column_names, table.columns, strict=True))
+        if len(columns) > len(names):
+            raise ValueError(f"{file} has no column {list(columns)[-1]}")
+        if names[0].startswith(ROW_NUMBER):
+            columns[names[0]] = self._rows[file] + 1 + np.arange(count)
+        self._rows[file] += count
+        buffer = pa.BufferOutputStream()
+        pyarrow.csv.write_csv(pa.table(columns), buffer, pyarrow.csv.WriteOptions(include_header=False))
+        return buffer.getvalue()
