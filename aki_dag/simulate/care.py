@@ -1,7 +1,5 @@
 """The record of what was done: procedures, infusions, drug orders, cultures and diagnoses."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 
@@ -95,6 +93,5 @@ def record_diagnoses(rng: Generator, cohort: Cohort) -> dict[str, Events]:
     diagnoses = {}
     for name, (present, hour) in found.items():
         minute = minute_in(rng, hour)
-        noted = Events(np.arange(count), minute, minute, np.ones(count))
-        diagnoses[name] = replace(noted, stored=minute + delay(rng, 20, count)).take(present)
+        diagnoses[name] = Events(np.arange(count), minute, minute + delay(rng, 20, count), np.ones(count)).take(present)
     return diagnoses

@@ -67,7 +67,7 @@ class Cohort:
 
 def hour_of(minute: Array) -> Array:
     """The column of the hourly paths that holds at a time."""
-    return np.clip(minute // HOUR, 0, HOURS - 1).astype(int)
+    return np.asarray(np.clip(minute // HOUR, 0, HOURS - 1), int)
 
 
 def minute_in(rng: Generator, hour: Array) -> Array:

@@ -1,6 +1,6 @@
 """Tables as dataclasses of numpy arrays. Times are minutes from hospital admission unless named otherwise."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,8 +18,7 @@ class Columns:
     """Arrays that share their first axis."""
 
     def take(self, rows: Array) -> Self:
-        present = {field.name: column for field in fields(self) if (column := getattr(self, field.name)) is not None}
-        return replace(self, **{name: column[rows] for name, column in present.items()})
+        return replace(self, **{name: column[rows] for name, column in vars(self).items()})
 
 
 @dataclass(frozen=True)

@@ -41,19 +41,19 @@ class _Kidneys:
         self.rng, self.admissions = rng, admissions
         self.count = count = len(admissions.patient)
         self.failed = admissions.conditions["end_stage_kidney_disease"]
-        proneness = 0.35 * admissions.frailty + 0.4 * admissions.conditions["chronic_kidney_disease"]
+        proneness = 0.25 * admissions.frailty + 0.3 * admissions.conditions["chronic_kidney_disease"]
         self.insults_per_hour = insults_per_day / 24 * np.exp(proneness) * ~self.failed
-        hurt_on_arrival = chance(rng, 0.22 * admissions.severity * (1 + admissions.infected), count) & ~self.failed
+        hurt_on_arrival = chance(rng, 0.18 * admissions.severity * (1 + admissions.infected), count) & ~self.failed
         self.injury = hurt_on_arrival * self._insult(admissions.severity)
         self.creatinine = admissions.baseline_creatinine * np.exp(rng.uniform(0.3, 1, count) * self.injury.clip(0, 1.5))
-        self.usual_urine = admissions.weight * rng.lognormal(np.where(self.failed, -2.5, 0.2), 0.3)
+        self.usual_urine = admissions.weight * rng.lognormal(np.where(self.failed, -2.5, 0.0), 0.3)
         self.thirst = np.zeros(count)
 
     def _insult(self, illness: Array) -> Array:
-        return np.asarray(self.rng.lognormal(-1.25 + 0.42 * illness, 0.4))
+        return np.asarray(self.rng.lognormal(-1.3 + 0.48 * illness, 0.4))
 
-    def advance(self, illness: Array, toxicity: Array, dialysis_clearance: Array) -> None:
-        struck = chance(self.rng, self.insults_per_hour * np.minimum(illness, 2) * np.exp(toxicity), self.count)
+    def advance(self, illness: Array, log_risk: Array, dialysis_clearance: Array) -> None:
+        struck = chance(self.rng, self.insults_per_hour * np.sqrt(illness) * np.exp(log_risk), self.count)
         self.injury = self.injury * (1 - 1 / (25 + 25 * illness))
         self.injury[struck] += self._insult(illness[struck])
         clearance = CREATININE_PER_HOUR * np.exp(-self.injury) / self.admissions.baseline_creatinine
@@ -75,26 +75,27 @@ def run_course(
     shock_share *= np.where(admissions.infected, 1.15, 0.9)
     waking_hour = admissions.icu_hour + admissions.surgical * rng.integers(-8, 14, count)
 
-    burden, drift, stays, ward_hours = 0.4 * admissions.severity, np.zeros(count), np.zeros(count), np.zeros(count)
+    burden = 0.4 * admissions.severity
+    drift, stays, icu_hours, ward_hours = np.zeros((4, count))
     in_hospital = np.ones(count, bool)
     in_icu, died, ventilation, vasopressor, continuous, needs_dialysis = np.zeros((6, count), bool)
     paths: dict[str, list[Array]] = {}
     for hour in range(HOURS):
         clock = (admissions.admitted_at // HOUR + hour) % 24
-        daytime = (clock >= 11) & (clock < 23)
+        daytime = clock >= 13
         fate, move, decision = rng.random((3, count))
         drift = 0.97 * drift + rng.normal(0, 0.05, count)
         illness = np.minimum(burden * np.exp(drift) + 0.15 * kidneys.injury, 4)
 
         # Nobody leaves before their first ICU stay, or in the hour that it begins.
         on_ward = in_hospital & ~in_icu & (stays > 0)
-        ward_hours = (ward_hours + 1) * on_ward
-        dies = in_hospital & (stays > 0) & (fate < 1.2e-4 * np.exp(1.4 * illness + 0.4 * admissions.frailty))
+        icu_hours, ward_hours = (icu_hours + 1) * in_icu, (ward_hours + 1) * on_ward
+        dies = in_hospital & (stays > 0) & (fate < 1.7e-4 * np.exp(1.4 * illness + 0.4 * admissions.frailty))
         supported = ventilation | vasopressor | continuous
-        exit_rate = profile.icu_exits_per_day / 24 * np.where(daytime, 1.85, 0.15) * np.exp(-1.2 * illness)
-        steps_down = in_icu & ~supported & (move < exit_rate)
-        goes_home = (ward_hours > 12) & daytime & (move < 0.04 * np.exp(-2 * illness))
-        relapses = (ward_hours > 2) & (stays < MAX_STAYS) & (move > 1 - 0.001)
+        exit_rate = profile.icu_exits_per_day / 24 * np.where(daytime, 1.95, 0.2) * np.exp(-1.2 * illness)
+        steps_down = in_icu & ~supported & (move < exit_rate * np.where(icu_hours < 24, 0.36, 1))
+        goes_home = (ward_hours > 12) & daytime & (move < 0.05 * np.exp(-2 * illness))
+        relapses = (ward_hours > 2) & (stays < MAX_STAYS) & (move > 1 - 0.0012)
         died = died | dies
         in_hospital = in_hospital & ~dies & ~goes_home & (hour < HOURS - 1)
         enters = in_hospital & (relapses | (hour == admissions.icu_hour))
@@ -107,12 +108,13 @@ def run_course(
         lung, shock = illness * lung_share, illness * shock_share
         ventilation = in_icu & ((lung > np.where(ventilation, 1.1, 1.6)) | (hour < waking_hour))
         vasopressor = in_icu & (shock > np.where(vasopressor, 1.25, 1.6))
-        indication = (kidneys.injury > 1.3) & (kidneys.creatinine > 2.8)
-        needs_dialysis = (needs_dialysis & (kidneys.injury > 0.7)) | (indication & (decision < 0.02))
+        indication = (kidneys.injury > 1.0) & (kidneys.creatinine > 2.3)
+        needs_dialysis = (needs_dialysis & (kidneys.injury > 0.6)) | (indication & (decision < 0.02))
         dependent = needs_dialysis | kidneys.failed
-        continuous = in_icu & dependent & ((continuous & (illness > 1)) | (vasopressor & (decision < 0.1)))
-        intermittent = in_hospital & dependent & ~continuous & ~vasopressor & ((hour + admissions.patient) % 48 < 4)
-        kidneys.advance(illness, toxicity[hour], 0.03 * continuous + 0.18 * intermittent)
+        continuous = in_icu & dependent & (illness > np.where(continuous, 0.9, 1.2)) & (continuous | (decision < 0.1))
+        intermittent = in_hospital & dependent & ~continuous & (illness < 1.2) & ((hour + admissions.patient) % 48 < 4)
+        # Whatever brings a patient to the ICU is also the likeliest moment for an insult.
+        kidneys.advance(illness, toxicity[hour] + 3.3 * enters, 0.03 * continuous + 0.18 * intermittent)
 
         now = {
             "in_hospital": in_hospital,

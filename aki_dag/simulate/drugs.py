@@ -34,7 +34,7 @@ DRUGS = {
 def plan_drugs(rng: Generator, admissions: Admissions) -> Array:
     """The hour at which each drug starts, by admission and drug; infinite if it is not given."""
     if_infected, otherwise, wait, *_ = np.array(list(DRUGS.values())).T
-    share = np.where(admissions.infected[:, None], if_infected, otherwise)
+    share = otherwise + admissions.infected[:, None] * (if_infected - otherwise)
     start = admissions.icu_hour[:, None] + np.floor(rng.exponential(wait, share.shape))
     return np.where(chance(rng, share, share.shape), start, np.inf)
 

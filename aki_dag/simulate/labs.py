@@ -23,13 +23,13 @@ class Panel(NamedTuple):
 PANELS = {
     "chemistry": Panel(1.0, 0.0, {
         "creatinine": Signal(1, 2, 0, 0.05, creatinine=1),
-        "bun": Signal(17, 0, 0.33, 0.08, illness=0.1, creatinine=0.75, frailty=0.12),
+        "bun": Signal(16, 0, 0.33, 0.08, illness=0.1, creatinine=0.75, frailty=0.12),
         "sodium": Signal(138.5, 0, 0.024, 0.012),
         "potassium": Signal(4.1, 1, 0.07, 0.07, illness=0.01, creatinine=0.07),
         "chloride": Signal(103, 0, 0.04, 0.018, moves_with="sodium"),
         "bicarbonate": Signal(26, 0, 0.11, 0.06, illness=-0.1, creatinine=-0.06),
         "anion_gap": Signal(12, 0, 0.14, 0.12, illness=0.12, creatinine=0.13),
-        "glucose": Signal(113, 0, 0.18, 0.2, illness=0.12),
+        "glucose": Signal(110, 0, 0.18, 0.2, illness=0.12),
     }),
     "minerals": Panel(0.5, 0.2, {
         "calcium": Signal(8.7, 1, 0.05, 0.035, illness=-0.04),
@@ -37,7 +37,7 @@ PANELS = {
         "phosphate": Signal(3.3, 1, 0.16, 0.16, illness=0.04, creatinine=0.25),
     }),
     "blood_count": Panel(0.92, 0.0, {
-        "wbc": Signal(8.4, 1, 0.34, 0.15, illness=0.3),
+        "wbc": Signal(8.0, 1, 0.34, 0.15, illness=0.3),
         "hemoglobin": Signal(11.3, 1, 0.15, 0.05, illness=-0.07, frailty=-0.07),
         "hematocrit": Signal(34.2, 1, 0.145, 0.05, illness=-0.07, frailty=-0.07, moves_with="hemoglobin"),
         "rbc": Signal(3.8, 2, 0.15, 0.04, illness=-0.07, frailty=-0.07, moves_with="hemoglobin"),

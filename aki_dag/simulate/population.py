@@ -72,7 +72,7 @@ class Admissions(Columns):
 
 
 def calendar_year(minutes: Array) -> Array:
-    return minutes.astype("datetime64[m]").astype("datetime64[Y]").astype(int) + 1970
+    return np.asarray(minutes.astype("datetime64[m]").astype("datetime64[Y]").astype(int) + 1970)
 
 
 def draw_hospitals(rng: Generator, profile: Profile) -> Hospitals:
@@ -97,7 +97,7 @@ def draw_admissions(rng: Generator, profile: Profile, hospitals: Hospitals, pati
     for name, (prevalence, per_frailty) in CONDITIONS.items():
         conditions[name] = chance(rng, prevalence * np.exp(per_frailty * frailty), people)
     conditions["chronic_kidney_disease"] &= ~conditions["end_stage_kidney_disease"]
-    baseline = rng.lognormal(np.log(np.where(male, 0.85, 0.67)) + 0.06 * frailty, 0.2)
+    baseline = rng.lognormal(np.log(np.where(male, 0.83, 0.65)) + 0.06 * frailty, 0.2)
     baseline *= np.where(conditions["chronic_kidney_disease"], rng.lognormal(0.55, 0.25, people), 1)
     baseline *= np.where(conditions["end_stage_kidney_disease"], 8, 1)
 
