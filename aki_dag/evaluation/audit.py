@@ -1,0 +1,105 @@
+"""Every metric with its interval, by model and subset, and paired differences between models."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from aki_dag.evaluation.frames import Row, frame, schema
+from aki_dag.evaluation.sample import Sample
+from aki_dag.stats.arrays import Floats
+from aki_dag.stats.bootstrap import METRICS, RISK_METRICS, bootstrap
+from aki_dag.stats.resampling import interval
+
+_FINDING = schema(
+    split="text",
+    subset="text",
+    metric="text",
+    estimate="number",
+    lower="number",
+    upper="number",
+    n="count",
+    events="count",
+    suppressed="flag",
+)
+AUDIT = schema(model="text") | _FINDING
+COMPARISONS = schema(model="text", reference="text") | _FINDING
+_MOST_THREADS = 4  # Each holds a block of resamples and its sample's sorted rows.
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """A sample's metrics, as `bootstrap` returns them."""
+
+    sample: Sample
+    suppressed: bool
+    values: dict[str, dict[str, Floats]]
+
+    def finding(self, metric: str, values: Floats) -> dict[str, object]:
+        estimate, lower, upper = interval(values)
+        return {
+            "split": self.sample.split,
+            "subset": self.sample.subset,
+            "metric": metric,
+            "estimate": estimate,
+            "lower": lower,
+            "upper": upper,
+            "n": self.sample.n,
+            "events": self.sample.events,
+            "suppressed": self.suppressed,
+        }
+
+
+def resample(samples: Sequence[Sample], *, resamples: int, seed: int, minimum_events: int) -> list[Resampled]:
+    """Bootstrap each sample on its own patients. A subset with too few of either outcome is suppressed; `all` never."""
+
+    def run(sample: Sample) -> Resampled:
+        metrics = METRICS if sample.alerts else RISK_METRICS
+        if sample.subset != "all" and min(sample.events, sample.n - sample.events) < minimum_events:
+            withheld = {model: dict.fromkeys(metrics, np.array([np.nan])) for model in sample.risks}
+            return Resampled(sample, True, withheld)
+        values = bootstrap(
+            sample.outcome,
+            sample.risks,
+            alerts=sample.alerts,
+            clusters=sample.patients,
+            weights=sample.weights,
+            metrics=metrics,
+            resamples=resamples,
+            seed=seed,
+        )
+        return Resampled(sample, False, values)
+
+    # The matrix products are too small for BLAS's threads, which would only spin; whole samples share out well.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(run, samples))
+
+
+def audit_table(results: Sequence[Resampled]) -> pd.DataFrame:
+    return frame(
+        AUDIT,
+        (
+            {"model": model} | result.finding(metric, values)
+            for result in results
+            for model, by_metric in result.values.items()
+            for metric, values in by_metric.items()
+        ),
+    )
+
+
+def comparison_table(results: Sequence[Resampled], pairs: Sequence[tuple[str | None, str]]) -> pd.DataFrame:
+    """Each pair's model minus its reference, resample by resample. A model is not compared with itself."""
+    return frame(COMPARISONS, (row for result in results for pair in pairs for row in _differences(result, *pair)))
+
+
+def _differences(result: Resampled, model: str | None, reference: str) -> Iterator[Row]:
+    if model == reference or model not in result.values or reference not in result.values:
+        return
+    for metric, values in result.values[model].items():
+        if metric != "event_rate":  # It belongs to the patients, not to a model.
+            difference = values - result.values[reference][metric]
+            yield {"model": model, "reference": reference} | result.finding(metric, difference)

@@ -1,0 +1,82 @@
+"""Labelled points with every model's risk side by side: what the statistics are computed on."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from aki_dag.errors import AkiError
+from aki_dag.stats.arrays import Flags, Floats, Indices
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One subset of one split."""
+
+    split: str
+    points: pd.Index
+    outcome: Flags
+    risks: dict[str, Floats]
+    alerts: dict[str, Flags]
+    patients: Indices | None = None
+    weights: Floats | None = None
+    subset: str = "all"
+
+    @property
+    def n(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def events(self) -> int:
+        return int(self.outcome.sum())
+
+    def within(self, subset: str, member: Flags) -> Self:
+        return replace(
+            self,
+            subset=subset,
+            points=self.points[member],
+            outcome=self.outcome[member],
+            risks={model: risk[member] for model, risk in self.risks.items()},
+            alerts={model: alert[member] for model, alert in self.alerts.items()},
+            patients=None if self.patients is None else self.patients[member],
+            weights=None if self.weights is None else self.weights[member],
+        )
+
+
+def labelled_samples(predictions: pd.DataFrame, splits: tuple[str, ...]) -> list[Sample]:
+    """One sample for each of these splits that has predictions, even if none of them has a label yet."""
+    parts = {split: predictions[predictions["split"] == split] for split in splits}
+    return [_labelled_sample(split, part) for split, part in parts.items() if len(part)]
+
+
+def with_subsets(sample: Sample, subsets: pd.DataFrame) -> list[Sample]:
+    """The sample, then its part in each subset. `subsets` has `point_id` and one true-or-false column per subset."""
+    members = subsets.set_index("point_id").reindex(sample.points, fill_value=False)
+    return [sample, *(sample.within(str(name), member.to_numpy(dtype=bool)) for name, member in members.items())]
+
+
+def selected_model(predictions: pd.DataFrame) -> str | None:
+    return next(iter(predictions.loc[predictions["selected"].astype(bool), "model"]), None)
+
+
+def _labelled_sample(split: str, predictions: pd.DataFrame) -> Sample:
+    by_model = {
+        str(model): rows[rows["label"].notna()].sort_values("point_id")
+        for model, rows in predictions.groupby("model", sort=False)
+    }
+    first = next(iter(by_model.values()))
+    for model, rows in by_model.items():
+        if rows["point_id"].duplicated().any() or not np.array_equal(rows["point_id"], first["point_id"]):
+            raise AkiError(
+                f"In the {split} split, the predictions of {model} do not cover the same points, once each, "
+                "as those of the other models. Run `aki verify`."
+            )
+    return Sample(
+        split=split,
+        points=pd.Index(first["point_id"]),
+        outcome=first["label"].to_numpy(dtype=float) == 1,
+        risks={model: rows["risk"].to_numpy(dtype=float) for model, rows in by_model.items()},
+        alerts={model: rows["alert"].to_numpy(dtype=bool) for model, rows in by_model.items()},
+        patients=pd.factorize(first["patient_id"])[0],
+    )
