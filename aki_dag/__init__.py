@@ -1,0 +1,25 @@
+"""Acute kidney injury prediction from hospital records."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from aki_dag.errors import AkiError
+
+if TYPE_CHECKING:
+    from aki_dag.api import connect, load_model
+    from aki_dag.evaluation.public import audit
+
+__all__ = ["AkiError", "audit", "connect", "load_model"]
+
+# Loaded on first use, so that the command line starts without pandas or DuckDB.
+_HOMES = {"audit": "evaluation.public", "connect": "api", "load_model": "api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

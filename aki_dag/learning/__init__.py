@@ -1,0 +1,1 @@
+"""All that fits, stores or loads a model."""

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from aki_dag.parameters import Parameters
+from aki_dag.parameters import Parameters, StudyParameters
 
 
 class CohortParameters(Parameters):
@@ -103,5 +103,5 @@ class AuditParameters(Parameters):
         return self
 
 
-class LandmarkParameters(AuditParameters, TrainingParameters, CohortParameters):
+class LandmarkParameters(AuditParameters, TrainingParameters, CohortParameters, StudyParameters):
     """The `[studies.landmark]` section of aki.toml."""

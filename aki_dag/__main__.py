@@ -1,0 +1,3 @@
+from aki_dag.cli import main
+
+main()

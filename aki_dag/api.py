@@ -1,0 +1,41 @@
+"""The warehouse and its frozen models, for notebooks and scripts."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aki_dag.config import data_folder, load_config
+from aki_dag.errors import AkiError, suggestion
+from aki_dag.studies.registry import STUDIES
+from aki_dag.warehouse.frozen import Archive
+
+if TYPE_CHECKING:
+    import duckdb
+
+    from aki_dag.learning.model import ModelSet
+
+
+def connect(folder: str | Path | None = None) -> "duckdb.DuckDBPyConnection":
+    """A DuckDB connection with every table that has been built as a view. It takes no lock.
+
+    `folder` is the data folder: by default `$AKI_DATA`, or else `./data`.
+    """
+    from aki_dag.pipeline.runner import Pipeline
+    from aki_dag.pipeline.views import create_views, views
+    from aki_dag.warehouse.engine import open_duckdb
+
+    config = load_config(data_folder(folder))
+    config.require_datasets()
+    db = open_duckdb()
+    create_views(db, views(Pipeline(config)))
+    return db
+
+
+def load_model(study: str, version: str | int | None = None, *, folder: str | Path | None = None) -> "ModelSet":
+    """A frozen version of a study's models, by default the current one, after checking that it is intact."""
+    if study not in STUDIES:
+        raise AkiError(f"There is no study {study}.{suggestion(study, STUDIES)}")
+    archive = Archive(data_folder(folder), study)
+    found = archive.require_current() if version is None else archive.version(f"v{str(version).removeprefix('v')}")
+    from aki_dag.learning.freeze import load
+
+    return load(found)

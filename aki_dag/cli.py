@@ -1,0 +1,125 @@
+"""The `aki` command line."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from aki_dag.errors import AkiError
+
+_PORT = click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="Port of the UI.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="aki-dag")
+def aki() -> None:
+    """Predict acute kidney injury from hospital records, from source files to an audited report.
+
+    All state lives in one folder: ./data, or $AKI_DATA.
+    """
+
+
+@aki.command()
+@click.option("--ui", "open_ui", is_flag=True, help="Then open Dagster on the demo.")
+@_PORT
+def demo(open_ui: bool, port: int) -> None:
+    """Run every study on two simulated hospitals."""
+    from aki_dag.commands.demo import demo
+
+    demo()
+    if open_ui:
+        click.get_current_context().invoke(ui, port=port)
+
+
+@aki.command()
+@click.argument("name")
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
+def add(name: str, paths: tuple[Path, ...]) -> None:
+    """Register a dataset, or point one at new files."""
+    from aki_dag.commands.add import add
+
+    add(name, paths)
+
+
+@aki.command()
+@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@click.option("--dataset", metavar="NAME", help="Only this dataset.")
+@click.option("--retrain", is_flag=True, help="Train a new version even if one follows the protocol.")
+def run(targets: tuple[str, ...], dataset: str | None, retrain: bool) -> None:
+    """Bring studies or tables up to date.
+
+    A target is a study (landmark), a schema (core) or a table (landmark.features). With none, every study runs.
+    """
+    from aki_dag.commands.run import run
+
+    run(targets, dataset, retrain)
+
+
+@aki.command()
+@click.argument("query")
+@click.option("--csv", "as_csv", is_flag=True, help="Print every row, as CSV.")
+def sql(query: str, as_csv: bool) -> None:
+    """Query the warehouse."""
+    from aki_dag.commands.sql import sql
+
+    sql(query, as_csv)
+
+
+@aki.command()
+def status() -> None:
+    """Show what is fresh, stale or missing, and why."""
+    from aki_dag.commands.status import status
+
+    status()
+
+
+@aki.command()
+@click.argument("target", metavar="TABLE[.COLUMN]")
+def lineage(target: str) -> None:
+    """Trace a table or column to the source files."""
+    from aki_dag.commands.lineage import lineage
+
+    lineage(target)
+
+
+@aki.command()
+@click.argument("directory", type=click.Path(path_type=Path), metavar="DIR")
+@click.option("--format", "source", type=click.Choice(["mimic", "eicu"]), default="mimic", show_default=True)
+@click.option("--patients", type=int, default=5000, show_default=True)
+@click.option("--seed", type=int, default=0, show_default=True)
+def simulate(directory: Path, source: Literal["mimic", "eicu"], patients: int, seed: int) -> None:
+    """Write a synthetic dataset in a real file format."""
+    from aki_dag.simulate import simulate
+
+    simulate(directory, format=source, patients=patients, seed=seed)
+    print(f"Wrote {patients:,} simulated patients to {directory}")
+
+
+@aki.command()
+def verify() -> None:
+    """Check every frozen hash again."""
+    from aki_dag.commands.verify import verify
+
+    verify()
+
+
+@aki.command()
+@_PORT
+def ui(port: int) -> None:
+    """Start Dagster's web UI and daemon."""
+    from aki_dag.commands.ui import ui
+
+    ui(port)
+
+
+def main() -> None:
+    try:
+        aki(prog_name="aki")
+    except BrokenPipeError:
+        # The reader of a pipe, such as `head`, has seen enough. Python would complain again while exiting.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (AkiError, OSError) as error:
+        sys.exit(f"Error: {error}")

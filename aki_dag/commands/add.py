@@ -1,0 +1,49 @@
+"""aki add"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from aki_dag.config import Dataset, check_dataset_name, is_simulated, load_config, save_dataset
+from aki_dag.errors import AkiError
+from aki_dag.ingest.files import locate, recognise
+from aki_dag.ingest.identity import require_same_people
+from aki_dag.pipeline.runner import Pipeline
+from aki_dag.studies.registry import STUDIES
+
+
+def add(name: str, paths: Sequence[Path]) -> None:
+    check_dataset_name(name)
+    pipeline = Pipeline()
+    source, root = recognise(paths[0].expanduser().resolve(), pipeline.catalog.sources.values())
+    if len(paths) > 1:
+        raise AkiError(f"{source.title} comes in one folder, but {len(paths)} were given.")
+    dataset = Dataset(name, source.name, (root,), is_simulated((root,)))
+    for other in pipeline.config.datasets:
+        if other != name and other.lower() == name.lower():
+            raise AkiError(f"There is already a dataset {other}, and some file systems cannot tell the names apart.")
+    _require_continuity(pipeline, dataset)
+    save_dataset(pipeline.config.folder, dataset)
+
+    verb = "Re-pointed" if name in pipeline.config.datasets else "Added"
+    print(f"{verb} {name}: {'simulated ' if dataset.simulated else ''}{source.title} in {root}")
+    pipeline = Pipeline(load_config())
+    if (pipeline.config.folder / "dagster").exists():
+        # A UI that is already up can then run the dataset at once.
+        from aki_dag.orchestration.instance import open_instance
+
+        open_instance(pipeline.config).dispose()
+    for study in STUDIES:
+        if reason := pipeline.obstacle(pipeline.graph[f"{study}.features"], dataset):
+            print(f"{study} cannot use it: {reason}.")
+
+
+def _require_continuity(pipeline: Pipeline, dataset: Dataset) -> None:
+    """What was built under this name, even if it has since left aki.toml, must be about the same people."""
+    for source in pipeline.catalog.sources.values():
+        known = pipeline.store.path(source.identity_table.name, dataset.name)
+        if not known.exists():
+            continue
+        if source.name != dataset.format:
+            raise AkiError(f"Dataset {dataset.name} holds {source.title} patients. Add these files under a new name.")
+        if file := locate(source.identity_table, dataset.paths):
+            require_same_people(dataset.name, source, known, file)

@@ -1,0 +1,119 @@
+"""aki run"""
+
+from collections.abc import Sequence
+
+from aki_dag.config import Dataset
+from aki_dag.errors import AkiError
+from aki_dag.pipeline.announce import say
+from aki_dag.pipeline.model_step import ModelStep
+from aki_dag.pipeline.protocol import Protocol
+from aki_dag.pipeline.report_step import ReportStep
+from aki_dag.pipeline.runner import Pipeline, State
+from aki_dag.pipeline.views import update_views_file
+from aki_dag.studies.registry import STUDIES
+
+TABLES_JOB = "tables"
+
+
+def run(targets: Sequence[str], dataset: str | None = None, retrain: bool = False) -> None:
+    pipeline = Pipeline()
+    pipeline.config.require_datasets()
+    chosen = [pipeline.config.dataset(dataset)] if dataset else list(pipeline.config.datasets.values())
+    jobs: dict[str, list[str]] = {}
+    for name in (name for target in targets or STUDIES for name in pipeline.graph.resolve(target)):
+        schema = pipeline.graph[name].schema
+        jobs.setdefault(schema if schema in STUDIES else TABLES_JOB, []).append(name)
+    if retrain and not any(_model_behind(pipeline, names) for names in jobs.values()):
+        raise AkiError("--retrain needs a study to train, as in `aki run landmark --retrain`.")
+
+    failures: list[str] = []
+    unusable: list[str] = []
+    for job, names in jobs.items():
+        reasons = {one.name: _inapplicable(pipeline, names, one) for one in chosen}
+        for name, reason in reasons.items():
+            if reason:
+                say(f"{name}: {job} is not applicable: {reason}.")
+        if usable := [one for one in chosen if not reasons[one.name]]:
+            failures += _run_job(job, names, usable, retrain)
+        else:
+            unusable += [f"{job} cannot run on {name}: {reason}." for name, reason in reasons.items()]
+    if problem := update_views_file(Pipeline()):
+        say(problem)
+    # With no target named, a study that no dataset can feed is no failure, as long as another one ran.
+    if targets or len(unusable) == len(jobs) * len(chosen):
+        failures += unusable
+    if failures:
+        raise AkiError("\n".join(dict.fromkeys(failures)))
+
+
+def _run_job(job: str, names: list[str], datasets: list[Dataset], retrain: bool) -> list[str]:
+    """One Dagster run for each dataset that has work to do, the development dataset first."""
+    pipeline = Pipeline()
+    development = pipeline.development(job) if _model_behind(pipeline, names) else None
+    if development and (development in datasets or retrain or not _is_trained(pipeline, job, development)):
+        datasets = [development, *(one for one in datasets if one != development)]
+    failures: list[str] = []
+    sound = []
+    for dataset in datasets:
+        # The one report covers all datasets, so it waits for the last of them.
+        problems = _settle(job, names, dataset, retrain and dataset == development, report=dataset == datasets[-1])
+        failures += [f"{dataset.name}: {problem}" for problem in problems]
+        sound += [] if problems else [dataset]
+    if development in sound and datasets[-1] not in sound:
+        failures += _settle(job, names, sound[0], retrain=False, report=True)
+
+    pipeline = Pipeline()
+    for dataset in sound:
+        _summarise(pipeline, _states(pipeline, names, dataset), dataset)
+    if f"{job}.report" in names and sound and pipeline.is_current(pipeline.graph[f"{job}.report"], sound[0]):
+        print(f"Report: {pipeline.store.report(job)}")
+    elif not failures:
+        print(f"Up to date: {job if len(names) > 3 else ', '.join(names)}")
+    return failures
+
+
+def _settle(job: str, names: list[str], dataset: Dataset, retrain: bool, report: bool) -> list[str]:
+    pipeline = Pipeline(retrain=retrain)
+    states = _states(pipeline, names, dataset)
+    steps = [state.step for state in states if state.needs_work and (report or not isinstance(state.step, ReportStep))]
+    if not steps:
+        return []
+    from aki_dag.orchestration.launch import launch
+
+    return launch(pipeline, job, steps, dataset)
+
+
+def _states(pipeline: Pipeline, names: list[str], dataset: Dataset) -> list[State]:
+    return pipeline.states(pipeline.graph.plan(names, dataset.format), dataset)
+
+
+def _inapplicable(pipeline: Pipeline, names: list[str], dataset: Dataset) -> str | None:
+    """Why a dataset cannot give what was asked, if it cannot: it is in another format, or lacks a file."""
+    first = pipeline.graph[names[0]]
+    if first.schema in STUDIES and _model_behind(pipeline, names):
+        return pipeline.obstacle(pipeline.graph[f"{first.schema}.features"], dataset)
+    reasons = [pipeline.obstacle(pipeline.graph[name], dataset) for name in names]
+    return reasons[0] if all(reasons) else None
+
+
+def _model_behind(pipeline: Pipeline, names: list[str]) -> bool:
+    plans = (pipeline.graph.needed(names, source) for source in pipeline.catalog.sources)
+    return any(isinstance(step, ModelStep) for plan in plans for step in plan)
+
+
+def _is_trained(pipeline: Pipeline, study: str, development: Dataset) -> bool:
+    version = Protocol(pipeline, STUDIES[study], development.name).version()
+    return version is not None and version == pipeline.archive(study).current()
+
+
+def _summarise(pipeline: Pipeline, states: list[State], dataset: Dataset) -> None:
+    for state in states:
+        for note in state.stamp.notes if state.stamp else ():
+            say(f"Note: {note}")
+        if state.stamp and state.step.name.endswith(".attrition"):
+            steps = pipeline.store.arrow(state.step.name, dataset.name).sort_by("position").to_pylist()
+            emptied = next((f": nobody passes the step {row['step']}" for row in steps if not row["remaining"]), "")
+            label = f"{dataset.name}{' (simulated)' if dataset.simulated else ''}"
+            print(
+                f"{state.step.name} on {label}: {' > '.join(format(row['remaining'], ',') for row in steps)}{emptied}"
+            )

@@ -1,0 +1,37 @@
+"""aki ui"""
+
+import os
+import socket
+import sys
+
+from aki_dag.config import load_config
+from aki_dag.errors import AkiError
+from aki_dag.orchestration.instance import dagster_home, open_instance
+
+LOOPBACK = "127.0.0.1"
+
+
+def ui(port: int) -> None:
+    """Become `dagster dev`, so that it gets this process's signals and stops its own children."""
+    config = load_config()
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError as error:
+        raise AkiError(f"Port {port} cannot be used: {error.strerror}. Choose another with --port.") from None
+    open_instance(config).dispose()
+    home = dagster_home(config.folder)
+    print(f"Dagster is starting on http://{LOOPBACK}:{port} for {config.folder}. Ctrl-C stops it.", flush=True)
+    # Dagster reads a .env file and imports modules from the folder that it starts in.
+    os.chdir(home)
+    options = [
+        "--module-name",
+        "aki_dag.definitions",
+        "--host",
+        LOOPBACK,
+        "--port",
+        str(port),
+        "--log-level",
+        "warning",
+    ]
+    environment = {**os.environ, "DAGSTER_HOME": str(home), "AKI_DATA": str(config.folder)}
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *options], environment)

@@ -1,0 +1,30 @@
+"""aki verify"""
+
+from aki_dag.config import data_folder
+from aki_dag.errors import AkiError
+from aki_dag.warehouse.frozen import Archive
+
+
+def verify() -> None:
+    folder = data_folder()
+    if not folder.is_dir():
+        raise AkiError(f"There is no data folder {folder}.")
+    archives = [Archive(folder, path.name) for path in sorted(folder.glob("frozen/*/"))]
+    problems = []
+    for archive in archives:
+        versions = archive.versions()
+        ledgers = [*archive.ledgers("split/*"), *archive.ledgers("predictions/*/*")]
+        found = []
+        for check in (archive.require_complete, *(one.verify for one in versions), *(one.verified for one in ledgers)):
+            try:
+                check()
+            except AkiError as error:
+                found.append(str(error))
+        problems += found
+        if not found:
+            batches = sum(len(ledger.batches()) for ledger in ledgers)
+            print(f"{archive.study}: every hash matches (versions: {len(versions)}, batches: {batches}).")
+    if problems:
+        raise AkiError("\n".join(dict.fromkeys(problems)))
+    if not archives:
+        print("Nothing has been frozen yet.")

@@ -1,0 +1,159 @@
+"""aki.toml: the datasets and parameters of one data folder."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomlkit
+from filelock import FileLock
+from pydantic import Field, ValidationError
+
+from aki_dag.atomic import write_text
+from aki_dag.errors import AkiError, suggestion
+from aki_dag.parameters import Parameters, StudyParameters
+from aki_dag.studies.registry import STUDIES
+
+FORMAT_VERSION = 1
+SIMULATION_MARKER = "SIMULATED.txt"
+_Section = TypeVar("_Section", bound=Parameters)
+
+
+class _DatasetSection(Parameters):
+    format: str
+    paths: list[str] = Field(min_length=1)
+    simulated: bool = False
+
+
+class _TopLevel(Parameters):
+    format_version: int = FORMAT_VERSION
+    datasets: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    format: str
+    paths: tuple[Path, ...]
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Config:
+    folder: Path
+    datasets: Mapping[str, Dataset]
+    studies: Mapping[str, StudyParameters]
+
+    def dataset(self, name: str) -> Dataset:
+        if name not in self.datasets:
+            raise AkiError(
+                f"There is no dataset {name} in {self.folder / 'aki.toml'}.{suggestion(name, self.datasets)}"
+                " `aki add NAME PATH` adds one."
+            )
+        return self.datasets[name]
+
+    def require_datasets(self) -> None:
+        if not self.datasets:
+            raise AkiError(
+                f"The data folder {self.folder} has no dataset. Add one with `aki add NAME PATH`, or set AKI_DATA to "
+                "another folder."
+            )
+
+    def values(self) -> dict[str, object]:
+        """Every parameter, by the name that SQL knows it by: `section.name`."""
+        return {f"{section}.{name}": value for section, group in self.studies.items() for name, value in group}
+
+
+def data_folder(chosen: str | Path | None = None) -> Path:
+    return Path(chosen or os.environ.get("AKI_DATA") or "data").expanduser().resolve()
+
+
+def load_config(folder: Path | None = None) -> Config:
+    folder = folder or data_folder()
+    path = folder / "aki.toml"
+    try:
+        document = tomllib.loads(_read(path))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise AkiError(f"{path} is not valid TOML: {error}") from None
+    if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise AkiError(f"{path} has a format_version that this release does not know. Upgrade aki-dag.")
+    top = _validate(_TopLevel, document, path, "")
+    for name in top.studies.keys() - STUDIES.keys():
+        raise AkiError(f"{path}: there is no study {name}.{suggestion(name, STUDIES)}")
+    datasets = {}
+    for name, entry in top.datasets.items():
+        check_dataset_name(name)
+        section = _validate(_DatasetSection, entry, path, f"datasets.{name}.")
+        paths = tuple(folder / Path(written).expanduser() for written in section.paths)
+        datasets[name] = Dataset(name, section.format, paths, section.simulated or is_simulated(paths))
+    studies = {
+        name: _validate(study.parameters, top.studies.get(name, {}), path, f"studies.{name}.")
+        for name, study in STUDIES.items()
+    }
+    for name, parameters in studies.items():
+        if parameters.develop_on not in (None, *datasets):
+            raise AkiError(
+                f"{path}: studies.{name}.develop_on is {parameters.develop_on}, which is not a dataset."
+                + suggestion(str(parameters.develop_on), datasets)
+            )
+    return Config(folder, datasets, studies)
+
+
+def is_simulated(paths: tuple[Path, ...]) -> bool:
+    return any((path / SIMULATION_MARKER).exists() for path in paths)
+
+
+def check_dataset_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
+        raise AkiError(
+            f"{name!r} cannot name a dataset. Use up to 63 letters, digits, dots, dashes or underscores, "
+            "starting with a letter or digit."
+        )
+
+
+def save_dataset(folder: Path, dataset: Dataset) -> None:
+    # Paths inside the data folder are kept relative, so that the folder can be moved.
+    paths = [str(path.relative_to(folder) if path.is_relative_to(folder) else path) for path in dataset.paths]
+    with _editing(folder, "datasets", dataset.name) as section:
+        section.update(format=dataset.format, paths=paths, simulated=dataset.simulated)
+
+
+def save_parameter(folder: Path, study: str, name: str, value: object) -> None:
+    with _editing(folder, "studies", study) as section:
+        section[name] = value
+
+
+@contextmanager
+def _editing(folder: Path, group: str, name: str) -> Iterator[Any]:
+    """One section of aki.toml, written back with the user's comments and layout."""
+    path = folder / "aki.toml"
+    with FileLock(folder / "locks" / "aki.toml"):
+        document = tomlkit.parse(_read(path) or f"format_version = {FORMAT_VERSION}\n")
+        document.setdefault(group, tomlkit.table(is_super_table=True))
+        sections: Any = document[group]
+        sections.setdefault(name, {})
+        yield sections[name]
+        write_text(path, tomlkit.dumps(document))
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig") if path.exists() else ""
+
+
+def _validate(model: type[_Section], values: Mapping[str, Any], path: Path, prefix: str) -> _Section:
+    try:
+        return model.model_validate(values)
+    except ValidationError as invalid:
+        problems = []
+        for error in invalid.errors():
+            key = ".".join(map(str, error["loc"]))
+            if error["type"] == "extra_forbidden":
+                problems.append(f"unknown key {prefix}{key}.{suggestion(key, model.model_fields)}")
+            else:
+                problems.append(f"{(prefix + key).rstrip('.')}: {error['msg']}.")
+        raise AkiError(f"{path}: {' '.join(problems)}") from None

@@ -1,0 +1,30 @@
+"""Refuses files whose ids name other people than the ones a dataset already holds."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from aki_dag.errors import AkiError
+from aki_dag.ingest.reader import read_batches, schema_of
+from aki_dag.warehouse.engine import open_duckdb, parquet
+from aki_dag.warehouse.sources import Source
+
+_TOLERATED_SHARE = 0.1
+"""Corrections touch a few records. Another population differs in most."""
+
+
+def require_same_people(dataset: str, source: Source, ingested: Path, file: Path) -> None:
+    columns = {name: source.identity_table.columns[name] for name in (source.identity_id, *source.identity_traits)}
+    differs = " OR ".join(f"known.{name} <> offered.{name}" for name in source.identity_traits)
+    with open_duckdb() as db:
+        db.register("offered", pa.Table.from_batches(read_batches(file, columns), schema_of(columns)))
+        [(shared, different)] = db.execute(f"""
+            SELECT count(*), count(*) FILTER ({differs})
+            FROM {parquet([ingested])} AS known INNER JOIN offered USING ({source.identity_id})
+        """).fetchall()
+    if different > max(1, _TOLERATED_SHARE * shared):
+        raise AkiError(
+            f"The ids in {file} name different people from those in dataset {dataset}: {different:,} of {shared:,} "
+            f"shared ids differ in {' or '.join(source.identity_traits)}. Its split and predictions would land on the "
+            "wrong patients. Add these files under a new name."
+        )

@@ -1,0 +1,66 @@
+"""SHAP values: how far each predictor moves a row's raw score from the average one.
+
+The raw score is the model's own, before calibration: log-odds, or a probability for a forest.
+"""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import Pipeline
+
+from aki_dag.learning import freeze
+from aki_dag.learning.model import Model, matrix
+from aki_dag.warehouse.frozen import HELD_OUT, Version
+from aki_dag.warehouse.ledger import Ledger
+
+EXPLAINED_POINTS = 1000
+
+
+def explain_held_out(version: Version, features: pd.DataFrame, predictions: Ledger) -> pd.DataFrame:
+    """One row per sampled point and predictor of the selected model."""
+    models = freeze.load(version)
+    model = models[models.selected]
+    scored = predictions.read(["point_id", "split"], where=pc.field("selected") & pc.field("split").isin(HELD_OUT))
+    rows = features[features["point_id"].isin(scored["point_id"].to_pandas() if scored else [])]
+    rows = rows.iloc[np.sort(np.random.default_rng(0).permutation(len(rows))[:EXPLAINED_POINTS])]
+    return pd.DataFrame(
+        {
+            "point_id": rows["point_id"].repeat(len(model.predictors)).array,
+            "predictor": pd.array(model.predictors * len(rows), dtype="str"),
+            "value": matrix(rows, model.predictors).ravel(),
+            "shap": shap_values(model, rows).ravel(),
+        }
+    )
+
+
+def shap_values(model: Model, features: pd.DataFrame) -> NDArray[np.float64]:
+    """One row per row and one column per predictor. A missing-value indicator counts toward its predictor."""
+    values = matrix(features, model.predictors)
+    estimator = model.estimator
+    if isinstance(estimator, DummyClassifier) or not len(values):
+        return np.zeros_like(values)
+    if not isinstance(estimator, Pipeline):
+        return _contributions(estimator, values)
+    widened = _contributions(estimator[-1], estimator[:-1].transform(values))
+    contributions = widened[:, : values.shape[1]].copy()
+    if estimator[0].add_indicator:
+        contributions[:, estimator[0].indicator_.features_] += widened[:, values.shape[1] :]
+    return contributions
+
+
+def _contributions(estimator: Any, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    if isinstance(estimator, lightgbm.Booster):
+        return np.asarray(estimator.predict(values, pred_contrib=True))[:, :-1]
+    if hasattr(estimator, "coef_"):
+        # Its inputs are standardised, so the training mean of each is 0.
+        return np.asarray(values * estimator.coef_[0])
+    # Importing shap takes seconds, and only scikit-learn's trees need it.
+    import shap
+
+    found = np.asarray(shap.TreeExplainer(estimator).shap_values(values))
+    return found[..., 1] if found.ndim == 3 else found

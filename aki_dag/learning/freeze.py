@@ -1,0 +1,98 @@
+"""Writes models into a version's folder and reads them back, with no pickle."""
+
+import json
+import platform
+from dataclasses import asdict
+from functools import lru_cache
+from importlib.metadata import version as installed
+from pathlib import Path
+from typing import Any
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import skops.io
+
+from aki_dag.errors import AkiError
+from aki_dag.learning.calibrate import Calibration
+from aki_dag.learning.model import Model, ModelSet
+from aki_dag.learning.threads import side_by_side
+from aki_dag.warehouse.frozen import Version
+
+_LIBRARIES = ("aki-dag", "duckdb", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy", "skops")
+_PROBES = "probes.json"
+_PROBE_ROWS = 20
+_TRUSTED = [
+    "functools.partial",
+    "numpy.dtype",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
+    "sklearn.utils.validation.check_array",
+]
+
+
+def describe(models: ModelSet) -> dict[str, object]:
+    """The part of a manifest that, with the model files, gives the risks."""
+    return {
+        "selected": models.selected,
+        "models": {
+            name: {
+                "file": _file_name(model),
+                "predictors": model.predictors,
+                "calibration": asdict(model.calibration) if model.calibration else None,
+                "threshold": model.threshold,
+            }
+            for name, model in models.models.items()
+        },
+        "libraries": {"python": platform.python_version(), **{name: installed(name) for name in _LIBRARIES}},
+    }
+
+
+def save(models: ModelSet, training_rows: pd.DataFrame, folder: Path) -> None:
+    for model in models.models.values():
+        if isinstance(model.estimator, lightgbm.Booster):
+            (folder / _file_name(model)).write_text(model.estimator.model_to_string(), encoding="utf-8")
+        else:
+            skops.io.dump(model.estimator, folder / _file_name(model))
+    # Each column is drawn on its own, so that no probe is a real patient.
+    random = np.random.default_rng(0)
+    rows = {name: random.choice(values.astype(float), _PROBE_ROWS).tolist() for name, values in training_rows.items()}
+    risks = {name: model.predict(pd.DataFrame(rows)).tolist() for name, model in models.models.items()}
+    (folder / _PROBES).write_text(json.dumps({"rows": rows, "risks": risks}), encoding="utf-8")
+
+
+def load(version: Version) -> ModelSet:
+    """The version's models, after checking its hashes and that they still give the risks that they gave."""
+    version.verify()
+    return _load(version, version.fingerprint)
+
+
+@lru_cache(maxsize=2)
+def _load(version: Version, _fingerprint: str) -> ModelSet:
+    probes = json.loads((version.folder / _PROBES).read_bytes())
+    rows = pd.DataFrame(probes["rows"])
+
+    def load_one(name: str) -> Model:
+        entry = version.manifest["models"][name]
+        calibration = Calibration(**entry["calibration"]) if entry["calibration"] else None
+        estimator = _read_estimator(version.folder / entry["file"])
+        model = Model(name, estimator, tuple(entry["predictors"]), calibration, entry["threshold"])
+        if not np.allclose(model.predict(rows), probes["risks"][name], rtol=0, atol=1e-9):
+            libraries = ", ".join(f"{name} {number}" for name, number in version.manifest["libraries"].items())
+            raise AkiError(
+                f"{name} in {version.folder} no longer gives the risks it was frozen with. It used {libraries}."
+            )
+        return model
+
+    models = {model.name: model for model in side_by_side(load_one, version.manifest["models"])}
+    return ModelSet(models, version.manifest["selected"], version.name, version.manifest["simulated"])
+
+
+def _file_name(model: Model) -> str:
+    return f"{model.name}.{'lightgbm' if isinstance(model.estimator, lightgbm.Booster) else 'skops'}"
+
+
+def _read_estimator(path: Path) -> Any:
+    if path.suffix == ".lightgbm":
+        return lightgbm.Booster(model_str=path.read_text(encoding="utf-8"))
+    return skops.io.load(path, trusted=_TRUSTED)

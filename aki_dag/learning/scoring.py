@@ -1,0 +1,85 @@
+"""Appends the risks of points that a version has not scored yet. An earlier risk is never replaced."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from aki_dag.learning import freeze
+from aki_dag.learning.model import Model, matrix
+from aki_dag.learning.threads import side_by_side
+from aki_dag.learning.training import members_of
+from aki_dag.warehouse.catalog import ID_COLUMNS
+from aki_dag.warehouse.frozen import Version
+from aki_dag.warehouse.ledger import Ledger
+from aki_dag.warehouse.store import with_constants
+
+_CHUNK_ROWS = 250_000
+
+
+@dataclass
+class Scored:
+    added: int = 0
+    changed: int = 0
+    """Points whose features are no longer those that their risk came from."""
+
+
+def score(version: Version, dataset: str, features: Path, ledger: Ledger) -> Scored:
+    models = freeze.load(version)
+    members = members_of(version) if dataset == version.manifest["develop_on"] else None
+    earlier = _scored_hashes(ledger)
+    scored = Scored()
+
+    def pieces(file: pq.ParquetFile) -> Iterator[pa.Table]:
+        for batch in file.iter_batches(_CHUNK_ROWS):
+            rows = batch.sort_by("point_id").to_pandas().drop(columns="dataset")
+            hashes = row_hashes(matrix(rows, tuple(name for name in rows if name not in ID_COLUMNS)))
+            position = earlier.index.get_indexer(rows["point_id"])
+            is_new = position < 0
+            scored.changed += int((earlier.to_numpy()[position[~is_new]] != hashes[~is_new]).sum())
+            scored.added += int(is_new.sum())
+            rows = rows[is_new]
+            shared = rows[list(ID_COLUMNS)].assign(
+                split="external" if members is None else rows["patient_id"].map(members).astype("str").fillna("new"),
+                feature_hash=hashes[is_new],
+            )
+            risks = side_by_side(partial(Model.predict, features=rows), models.models.values())
+            for model, risk in zip(models.models.values(), risks, strict=True):
+                frame = shared.assign(selected=model.name == models.selected, risk=risk, alert=risk >= model.threshold)
+                piece = pa.Table.from_pandas(frame, preserve_index=False)
+                yield with_constants(piece, dataset=dataset, version=version.name, model=model.name)
+
+    with pq.ParquetFile(features) as file:
+        schema = pa.schema(
+            [(name, pa.string()) for name in ("dataset", "version", "model")]
+            + [file.schema_arrow.field(name) for name in ID_COLUMNS]
+            + [("split", pa.string()), ("feature_hash", pa.uint64())]
+            + [("selected", pa.bool_()), ("risk", pa.float64()), ("alert", pa.bool_())]
+        )
+        ledger.append(pieces(file), schema)
+    return scored
+
+
+def row_hashes(values: NDArray[np.float64]) -> NDArray[np.uint64]:
+    """Stored with each risk, so it is spelt out here: the libraries' own hashes may change between releases."""
+    hashes = np.zeros(len(values), dtype=np.uint64)
+    # Every NaN and both zeros get one bit pattern each.
+    for bits in np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64).T:
+        hashes = (hashes ^ bits) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
+
+
+def _scored_hashes(ledger: Ledger) -> "pd.Series[int]":
+    rows = ledger.read(["point_id", "feature_hash"], where=pc.field("selected"))
+    if rows is None:
+        return pd.Series(dtype="uint64")
+    hashes: pd.Series[int] = rows.to_pandas().set_index("point_id")["feature_hash"]
+    return hashes[~hashes.index.duplicated()]

@@ -1,0 +1,104 @@
+"""Each step as an asset partitioned by dataset, and each stage as one op."""
+
+from collections.abc import Iterator, Sequence
+
+import dagster as dg
+
+from aki_dag.errors import AkiError, CheckError
+from aki_dag.orchestration.instance import DATASETS
+from aki_dag.orchestration.metadata import asset_key, description, result_metadata
+from aki_dag.pipeline.announce import announce, say
+from aki_dag.pipeline.graph import Graph
+from aki_dag.pipeline.model_step import ModelStep
+from aki_dag.pipeline.raw_step import RawStep
+from aki_dag.pipeline.runner import Pipeline
+from aki_dag.pipeline.sql_step import SqlStep
+from aki_dag.pipeline.step import Step
+from aki_dag.pipeline.views import update_views_file
+
+_AUTOMATIC_RUN_TAGS = ("dagster/schedule_name", "dagster/sensor_name", "dagster/auto_materialize")
+_Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
+
+
+def build_assets(graph: Graph) -> list[dg.AssetsDefinition]:
+    stages: dict[str, list[Step]] = {}
+    for step in graph.values():
+        stages.setdefault(step.stage, []).append(step)
+    return [_stage(graph, name, steps) for name, steps in stages.items()]
+
+
+def _stage(graph: Graph, name: str, steps: Sequence[Step]) -> dg.AssetsDefinition:
+    retrain = dg.Field(bool, default_value=False, description="Train a new version even if one follows the protocol.")
+
+    @dg.multi_asset(
+        name=name,
+        specs=[_spec(graph, step) for step in steps],
+        check_specs=[
+            dg.AssetCheckSpec(check.name, asset=asset_key(step.name), description=check.description, blocking=True)
+            for step in steps
+            for check in step.checks
+        ],
+        config_schema={"retrain": retrain} if isinstance(steps[0], ModelStep) else None,
+        can_subset=True,
+    )
+    def run_stage(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
+        try:
+            yield from _results(context, graph)
+        except (AkiError, OSError) as error:
+            if isinstance(error, CheckError):
+                key = dg.AssetCheckKey(asset_key(error.table), error.check)
+                if key in context.selected_asset_check_keys:
+                    yield dg.AssetCheckResult(
+                        passed=False, asset_key=key.asset_key, check_name=key.name, description=str(error)
+                    )
+            raise dg.Failure(str(error), allow_retries=False) from None
+
+    return run_stage
+
+
+def _spec(graph: Graph, step: Step) -> dg.AssetSpec:
+    sources = [step.source] if step.source else graph.catalog.sources
+    upstream = sorted({name for source in sources for name in step.upstream(source)})
+    return dg.AssetSpec(
+        asset_key(step.name),
+        deps=[
+            # A model lives in the development partition, whichever dataset is being scored.
+            dg.AssetDep(asset_key(name), partition_mapping=dg.AllPartitionMapping())
+            if isinstance(graph[name], ModelStep)
+            else dg.AssetDep(asset_key(name))
+            for name in upstream
+        ],
+        description=description(step),
+        group_name=f"source_{step.source}" if step.source else step.schema,
+        kinds={"duckdb" if isinstance(step, SqlStep) else "csv" if isinstance(step, RawStep) else "python"},
+        partitions_def=DATASETS,
+        skippable=True,
+    )
+
+
+def _results(context: dg.AssetExecutionContext, graph: Graph) -> _Results:
+    pipeline = Pipeline(
+        graph=graph,
+        may_train=not any(tag in context.run.tags for tag in _AUTOMATIC_RUN_TAGS),
+        retrain=(context.op_execution_context.op_config or {}).get("retrain", False),
+    )
+    dataset = pipeline.config.dataset(context.partition_key)
+    checked = context.selected_asset_check_keys
+    keys = context.selected_asset_keys | {check.asset_key for check in checked}
+    try:
+        for state in pipeline.materialize([".".join(key.path) for key in keys], dataset):
+            announce(pipeline, state, dataset)
+            key = asset_key(state.step.name)
+            # Fresh and inapplicable steps report too: Dagster would skip all that follows a silent one.
+            if key in context.selected_asset_keys:
+                version = dg.DataVersion(state.stamp.fingerprint if state.stamp else "not applicable")
+                metadata = result_metadata(pipeline, state, dataset)
+                yield dg.MaterializeResult(asset_key=key, data_version=version, metadata=metadata)
+            # A table is published only once it has passed its checks.
+            for check in state.step.checks:
+                if dg.AssetCheckKey(key, check.name) in checked:
+                    note = None if state.stamp else f"Not applicable: {state.reason}."
+                    yield dg.AssetCheckResult(passed=True, asset_key=key, check_name=check.name, description=note)
+    finally:
+        if problem := update_views_file(pipeline):
+            say(problem)

@@ -1,0 +1,8 @@
+# Dagster's settings for this data folder. aki writes this file once; edits are kept.
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 2

@@ -1,0 +1,27 @@
+"""Progress lines, on standard error. In a run started from the UI they are the step's log."""
+
+import sys
+from functools import lru_cache
+
+from aki_dag.config import Dataset
+from aki_dag.pipeline.runner import Pipeline, State
+
+
+@lru_cache(maxsize=64)
+def say(line: str) -> None:
+    """Print a line, unless it has just been printed."""
+    print(line, file=sys.stderr, flush=True)
+
+
+def announce(pipeline: Pipeline, state: State, dataset: Dataset) -> None:
+    if state.kind != "built" or state.stamp is None:
+        return
+    name = state.step.name
+    if pipeline.store.path(name, dataset.name).exists():
+        outcome = f"{pipeline.store.rows(name, dataset.name):,} rows"
+    else:
+        shown = {key: value for key, value in state.stamp.details.items() if not key.endswith("hash")}
+        outcome = ", ".join(
+            f"{key} {value:.3f}" if isinstance(value, float) else f"{key} {value}" for key, value in shown.items()
+        )
+    print(f"{dataset.name}  {name:<28} {state.seconds:5.1f} s  {outcome}", file=sys.stderr, flush=True)

@@ -1,0 +1,79 @@
+"""The step that evaluates frozen predictions. It loads no model, so it cannot refit one."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aki_dag.config import Dataset
+from aki_dag.hashing import digest
+from aki_dag.pipeline.prediction_steps import VersionStep
+from aki_dag.pipeline.study_step import code_of
+from aki_dag.studies.study import Study
+from aki_dag.warehouse.store import Stamp
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from aki_dag.pipeline.runner import Pipeline
+
+HEADLINE_METRICS = ("auroc", "average_precision", "brier", "calibration_slope")
+
+
+class AuditStep(VersionStep):
+    role = "audit"
+    reads = ("predictions", "outcomes", "features", "subsets", "shap")
+    description = (
+        "Every metric with its interval, for each model, split and subset, and the tables behind the report's figures. "
+        "It checks the predictions' hashes first, and refits nothing."
+    )
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self.other_tables = [self.table(name) for name in (*study.results, "all_audits") if name != self.role]
+
+    def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
+        names = [self.table(name) for name in ("seed", *self.study.audit_parameters.model_fields)]
+        return {
+            "its code": code_of("stats/*.py", "evaluation/*.py", also=[self.study.file("evaluate")]),
+            **{f"the parameter {name}": digest(pipeline.values[name]) for name in names},
+        }
+
+    def files(self, pipeline: "Pipeline", dataset: Dataset, receipt: Stamp) -> Sequence[Path]:
+        version = str(receipt.details["version"])
+        return [pipeline.store.path(self.table(name), dataset.name, version) for name in self.study.results]
+
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        from aki_dag.evaluation.evidence import Evidence
+
+        version = self.version(pipeline)
+
+        @cache
+        def table(name: str) -> "pd.DataFrame":
+            return pipeline.read(self.table(name), dataset)
+
+        labels = table("outcomes").set_index("point_id")["label"].astype(float)
+        batches = self.ledger(pipeline, dataset).read()
+        assert batches is not None, "the predictions step always leaves a batch"
+        order = {name: position for position, name in enumerate(version.manifest["models"])}
+        predictions = batches.drop_columns(["dataset", "version", "feature_hash"]).sort_by("point_id").to_pandas()
+        predictions = predictions.sort_values("model", key=lambda names: names.map(order), kind="stable")
+        predictions = predictions.assign(label=predictions["point_id"].map(labels).astype(float)).reset_index(drop=True)
+
+        parameters = pipeline.config.studies[self.study.name]
+        results = self.study.module("evaluate").evaluate(Evidence(predictions, table), parameters)
+        outcomes_hash = digest([labels.index.tolist(), labels.fillna(-1).tolist()])
+        results[self.role] = results[self.role].assign(outcomes_hash=outcomes_hash)
+        for name, frame in results.items():
+            pipeline.store.write(self.table(name), dataset.name, version.name, frame)
+
+        audit = results[self.role]
+        headline = audit[
+            (audit["model"] == version.manifest["selected"])
+            & (audit["subset"] == "all")
+            & audit["split"].isin(["test", "external"])
+            & audit["metric"].isin(HEADLINE_METRICS)
+            & audit["estimate"].notna()
+        ]
+        metrics = dict(zip(headline["metric"], headline["estimate"].tolist(), strict=True))
+        self.sign(pipeline, dataset, (), outcomes_hash=outcomes_hash, **metrics)

@@ -1,0 +1,73 @@
+"""All steps, and which of them a target needs."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+
+from aki_dag.errors import AkiError, suggestion
+from aki_dag.pipeline.audit_step import AuditStep
+from aki_dag.pipeline.model_step import ModelStep
+from aki_dag.pipeline.prediction_steps import PredictionsStep, ShapStep
+from aki_dag.pipeline.raw_step import RawStep
+from aki_dag.pipeline.report_step import ReportStep
+from aki_dag.pipeline.sql_step import SqlStep
+from aki_dag.pipeline.step import Step
+from aki_dag.studies.registry import STUDIES
+from aki_dag.warehouse.catalog import Catalog, packaged_catalog
+
+DATA_QUALITY = "core.data_quality"
+"""The view over every `quality.*` table that has been built."""
+
+
+class Graph(Mapping[str, Step]):
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        steps: list[Step] = [RawStep(catalog, table) for table in catalog.raw_tables.values()]
+        steps += [SqlStep(catalog, file) for file in catalog.tables.values()]
+        for study in STUDIES.values():
+            steps += [kind(study) for kind in (ModelStep, PredictionsStep, ShapStep, AuditStep, ReportStep)]
+        self._steps = {step.name: step for step in steps}
+
+    def __getitem__(self, name: str) -> Step:
+        return self._steps[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._steps)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def resolve(self, target: str) -> list[str]:
+        """The steps that a study, a schema or a table's name stands for."""
+        groups: dict[str, list[str]] = {}
+        for step in self.values():
+            for name in (step.schema, step.name, *step.other_tables):
+                groups.setdefault(name, []).append(step.name)
+        groups[DATA_QUALITY] = groups["quality"]
+        if (name := target.replace("/", ".").lower()) not in groups:
+            raise AkiError(f"There is no study or table {target}.{suggestion(name, groups)}")
+        return groups[name]
+
+    def needed(self, targets: Iterable[str], source: str) -> list[Step]:
+        """The targets and all that is upstream of them for a source format, in an order that builds."""
+        edges: dict[str, Iterable[str]] = {}
+        pending = [name for name in targets if self[name].source in (None, source)]
+        while pending:
+            if (name := pending.pop()) not in edges:
+                edges[name] = self[name].upstream(source)
+                pending += edges[name]
+        try:
+            return [self[name] for name in TopologicalSorter(dict(sorted(edges.items()))).static_order()]
+        except CycleError as cycle:
+            raise AkiError(f"These tables read each other in a circle: {' -> '.join(cycle.args[1])}.") from None
+
+    def plan(self, targets: Iterable[str], source: str) -> list[Step]:
+        """What is needed, with the summaries that it makes possible."""
+        names = {step.name for step in self.needed(targets, source)}
+        summaries = [step.name for step in self.values() if step.is_summary and names.issuperset(step.inputs(source))]
+        return self.needed([*names, *summaries], source)
+
+
+@cache
+def packaged_graph() -> Graph:
+    return Graph(packaged_catalog())

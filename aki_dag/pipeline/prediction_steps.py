@@ -1,0 +1,99 @@
+"""The steps that apply a frozen version to a dataset: its risks, and what drove them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aki_dag.config import Dataset
+from aki_dag.errors import AkiError
+from aki_dag.hashing import digest
+from aki_dag.pipeline.protocol import Protocol
+from aki_dag.pipeline.study_step import StudyStep, code_of
+from aki_dag.studies.study import Study
+from aki_dag.warehouse.ledger import Ledger
+from aki_dag.warehouse.store import Stamp
+
+if TYPE_CHECKING:
+    from aki_dag.pipeline.runner import Pipeline
+
+
+class VersionStep(StudyStep):
+    """A step that stops if the current version, or any batch of its predictions, is not as it was frozen."""
+
+    def ledger(self, pipeline: "Pipeline", dataset: Dataset) -> Ledger:
+        return pipeline.archive(self.study.name).predictions(self.version(pipeline).name, dataset.name)
+
+    def material(self, pipeline: "Pipeline", dataset: Dataset) -> dict[str, str]:
+        return {
+            "the current version": self.version(pipeline).fingerprint,
+            "the predictions": digest([path.name for path in self.ledger(pipeline, dataset).verified()]),
+        }
+
+
+class PredictionsStep(VersionStep):
+    role = "predictions"
+    reads = ("features",)
+    description = (
+        "Every candidate's risk for every point, from the current version. Rows are appended in hashed batches and "
+        "never changed; the view joins today's outcomes to them."
+    )
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self.other_tables = [self.table("all_predictions")]
+
+    def upstream(self, source: str) -> Sequence[str]:
+        return [*self.inputs(source), self.table("model"), self.table("outcomes")]
+
+    def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
+        development = pipeline.development(self.study.name)
+        if development in (None, dataset) or not pipeline.may_train:
+            return None
+        if development and Protocol(pipeline, self.study, development.name).version():
+            return None
+        return f"{self.study.name} has no model for this protocol yet; {dataset.name} is scored once it is trained"
+
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        from aki_dag.learning.scoring import score
+
+        study, version = self.study.name, self.version(pipeline)
+        features = self.table("features")
+        if pipeline.built(features, dataset).recipe != version.manifest["recipes"].get(dataset.format, {}).get(
+            "features"
+        ):
+            raise AkiError(
+                f"{features} of {dataset.name} was built under another protocol than {version.name}, so it was not "
+                f"scored. Undo the change to the SQL or parameters, or train a new version with `aki run {study}`."
+            )
+        scored = score(
+            version, dataset.name, pipeline.store.path(features, dataset.name), self.ledger(pipeline, dataset)
+        )
+        notes = []
+        if scored.changed:
+            notes.append(
+                f"The features of {scored.changed:,} points in {dataset.name} have changed since they were scored, and "
+                "they keep their first risk. To score corrected files afresh, add them under a new name, or use "
+                f"`aki run {study} --retrain`."
+            )
+        self.sign(pipeline, dataset, notes, added=scored.added, changed=scored.changed)
+
+
+class ShapStep(VersionStep):
+    role = "shap"
+    reads = ("features", "predictions")
+    description = "SHAP values of the selected model, for a seeded sample of the points that it was not developed on."
+
+    def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
+        return {"its code": code_of("learning/explain.py")}
+
+    def files(self, pipeline: "Pipeline", dataset: Dataset, receipt: Stamp) -> Sequence[Path]:
+        return [pipeline.store.path(self.name, dataset.name, str(receipt.details["version"]))]
+
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        from aki_dag.learning.explain import explain_held_out
+
+        version = self.version(pipeline)
+        features = pipeline.store.read(self.table("features"), dataset.name)
+        values = explain_held_out(version, features, self.ledger(pipeline, dataset))
+        pipeline.store.write(self.name, dataset.name, version.name, values)
+        self.sign(pipeline, dataset)

@@ -1,0 +1,69 @@
+"""A study's protocol: everything that decides its model, apart from the rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from aki_dag.hashing import digest
+from aki_dag.pipeline.study_step import code_of
+from aki_dag.studies.study import Study
+from aki_dag.warehouse.frozen import Version
+
+if TYPE_CHECKING:
+    from aki_dag.pipeline.runner import Pipeline
+
+TRAINED_ON = ("features", "outcomes")
+_FITTING_CODE = tuple(f"learning/{name}.py" for name in ("calibrate", "candidates", "develop", "split"))
+
+
+@dataclass(frozen=True)
+class Protocol:
+    pipeline: "Pipeline"
+    study: Study
+    develop_on: str
+
+    @cached_property
+    def recipes(self) -> dict[str, dict[str, str]]:
+        """For each source format, a hash of all the SQL, code lists and parameters behind each table."""
+        return {
+            source: {table: self.pipeline.recipe(f"{self.study.name}.{table}", source) for table in TRAINED_ON}
+            for source in self.pipeline.catalog.sources
+        }
+
+    @cached_property
+    def code(self) -> str:
+        return code_of(*_FITTING_CODE, also=[self.study.file("train")])
+
+    @cached_property
+    def hash(self) -> str:
+        return digest([self.recipes, self.code, self._training_parameters(), self.develop_on])
+
+    def version(self) -> Version | None:
+        """The version that follows this protocol: the current one if it does, else the newest that does."""
+        archive = self.pipeline.archive(self.study.name)
+        preferred = filter(None, [archive.current(), *reversed(archive.versions())])
+        return next((version for version in preferred if version.manifest["protocol"] == self.hash), None)
+
+    def document(self) -> dict[str, object]:
+        """The protocol in full, as a version keeps it."""
+        catalog = self.pipeline.catalog
+        targets = [f"{self.study.name}.{table}" for table in TRAINED_ON]
+        queries = [
+            catalog.query(step.name, source)
+            for source in catalog.sources
+            for step in self.pipeline.graph.needed(targets, source)
+            if step.name in catalog.tables
+        ]
+        sql_parameters = {name: self.pipeline.values[name] for query in queries for name in query.parameters}
+        return {
+            "develop_on": self.develop_on,
+            "parameters": {**sql_parameters, **self._training_parameters()},
+            "sql": {file.label: file.text for query in queries for file in query.files},
+            "macros": sorted({macro for query in queries for macro in query.macros}),
+            "code_lists": {codes.name: codes.columns for query in queries for codes in query.code_lists},
+            "training": self.study.file("train").read_text(encoding="utf-8"),
+        }
+
+    def _training_parameters(self) -> dict[str, object]:
+        names = [f"{self.study.name}.{name}" for name in self.study.training_parameters.model_fields]
+        return {name: self.pipeline.values[name] for name in names}

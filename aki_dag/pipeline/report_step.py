@@ -1,0 +1,141 @@
+"""The step that writes a study's one report, over all datasets."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING
+
+from aki_dag.atomic import write_text
+from aki_dag.config import Dataset
+from aki_dag.errors import AkiError
+from aki_dag.hashing import digest, file_digest
+from aki_dag.pipeline.raw_step import RawStep
+from aki_dag.pipeline.study_step import PACKAGE, StudyStep
+from aki_dag.warehouse.store import Stamp
+
+if TYPE_CHECKING:
+    from aki_dag.pipeline.runner import Pipeline
+    from aki_dag.report.inputs import DatasetResults
+
+_SHARED = Dataset("all datasets", format="", paths=(), simulated=False)
+"""The report has one receipt, whichever dataset's run wrote it."""
+
+
+class ReportStep(StudyStep):
+    role = "report"
+    reads = ()
+    description = "One self-contained HTML page over all datasets, with its tables as CSV and its figures as SVG."
+
+    def upstream(self, source: str) -> Sequence[str]:
+        return [self.table("audit"), self.table("attrition")]
+
+    def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
+        return pipeline.obstacle(pipeline.graph[self.table("audit")], dataset)
+
+    def lock_name(self, dataset: Dataset) -> str:
+        return f"report-{self.study.name}"
+
+    def recorded(self, pipeline: "Pipeline", dataset: Dataset) -> Stamp | None:
+        return super().recorded(pipeline, _SHARED)
+
+    def files(self, pipeline: "Pipeline", dataset: Dataset, receipt: Stamp) -> Sequence[Path]:
+        return [pipeline.store.report(self.study.name)]
+
+    def prepare(self, pipeline: "Pipeline", dataset: Dataset) -> None:
+        """Score the datasets whose own runs came before the model, as happens in a backfill."""
+        steps = [self.table(name) for name in ("predictions", "shap", "audit")]
+        for other in pipeline.config.datasets.values():
+            tables = [pipeline.graph[self.table(name)] for name in ("features", "outcomes", "subsets")]
+            # A dataset that fails is left out of the report, which says so. Its own run names the cause.
+            with suppress(AkiError):
+                if other != dataset and all(pipeline.is_current(table, other) for table in tables):
+                    list(pipeline.materialize(steps, other))
+
+    def material(self, pipeline: "Pipeline", dataset: Dataset) -> dict[str, str]:
+        wording = [*sorted(PACKAGE.glob("report/**/*.*")), *sorted(self.study.file("report").parent.glob("**/*.*"))]
+        study_files = [file for file in pipeline.catalog.tables.values() if file.section == self.study.name]
+        parts = {
+            "its wording": digest(
+                [[file_digest(path) for path in wording if path.suffix != ".pyc"], [file.text for file in study_files]]
+            ),
+            "the versions": digest([version.name for version in pipeline.archive(self.study.name).versions()]),
+            "the datasets": digest([(name, other.simulated) for name, other in pipeline.config.datasets.items()]),
+        }
+        for other in self._audited(pipeline):
+            shown = [*self.upstream(other.format), *self._quality_tables(pipeline, other)]
+            parts[f"the results on {other.name}"] = digest([pipeline.built(name, other).fingerprint for name in shown])
+        return parts
+
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        from aki_dag.report.inputs import ReportInputs
+
+        study, version = self.study.name, self.version(pipeline)
+        parameters = pipeline.config.studies[study]
+        audited = {other.name: other for other in self._audited(pipeline)}
+        develop_on = version.manifest["develop_on"]
+        if develop_on not in audited:
+            raise AkiError(f"{study} has no up-to-date audit on {develop_on} to report. Run `aki run {study}`.")
+        development = audited[develop_on]
+
+        def describe(table: str) -> dict[str, str]:
+            comments = pipeline.catalog.files[table].columns
+            return {
+                name: Template(comment.text).safe_substitute(dict(parameters)) for name, comment in comments.items()
+            }
+
+        inputs = ReportInputs(
+            study=study,
+            question=self.study.question,
+            parameters=parameters,
+            manifest=version.manifest,
+            version_hash=version.fingerprint,
+            versions_tested=len(pipeline.archive(study).ledgers(f"predictions/*/{develop_on}")),
+            development_changed=any(
+                pipeline.built(self.table(name), development).fingerprint != fingerprint
+                for name, fingerprint in version.manifest["data"].items()
+            ),
+            development=self._results(pipeline, development),
+            external=[self._results(pipeline, other) for other in audited.values() if other != development],
+            left_out={
+                name: "it lacks this study's tables" if self.obstacle(pipeline, other) else "it is not up to date"
+                for name, other in pipeline.config.datasets.items()
+                if name not in audited
+            },
+            describe=describe,
+            quality_tables=self._quality_tables(pipeline, development),
+        )
+        page = pipeline.store.report(study)
+        files = {page.parent / name: text for name, text in self.study.module("report").render(inputs).items()}
+        for path in sorted(files, key=lambda path: path == page):
+            write_text(path, files[path])
+        for outdated in {*page.parent.glob("tables/*.csv"), *page.parent.glob("figures/*.svg")} - files.keys():
+            outdated.unlink()
+        # The stamp is the one from before drawing: another dataset's run may have finished meanwhile.
+        pipeline.store.write_receipt(self.name, _SHARED.name, Stamp(stamp.parts, details={"version": version.name}))
+
+    def _audited(self, pipeline: "Pipeline") -> list[Dataset]:
+        shown = [pipeline.graph[name] for name in self.upstream("")]
+        datasets = pipeline.config.datasets.values()
+        return [other for other in datasets if all(pipeline.is_current(step, other) for step in shown)]
+
+    def _quality_tables(self, pipeline: "Pipeline", dataset: Dataset) -> list[str]:
+        steps = pipeline.graph.plan([self.name], dataset.format)
+        return [step.name for step in steps if step.schema == "quality" and step.recorded(pipeline, dataset)]
+
+    def _results(self, pipeline: "Pipeline", dataset: Dataset) -> "DatasetResults":
+        from aki_dag.report.inputs import DatasetResults
+
+        raw = [step for step in pipeline.graph.needed([self.name], dataset.format) if isinstance(step, RawStep)]
+        stamps = [pipeline.built(step.name, dataset) for step in raw]
+        return DatasetResults(
+            name=dataset.name,
+            source=pipeline.catalog.sources[dataset.format].title,
+            simulated=dataset.simulated,
+            table=cache(partial(pipeline.read, dataset=dataset)),
+            rows=partial(pipeline.store.rows, dataset=dataset.name),
+            changed_points=int(pipeline.built(self.table("predictions"), dataset).details["changed"]),
+            outcomes_hash=str(pipeline.built(self.table("audit"), dataset).details["outcomes_hash"]),
+            file_hashes={str(stamp.details["file"]): stamp.parts["the source file"] for stamp in stamps},
+        )

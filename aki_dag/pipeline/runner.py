@@ -1,0 +1,189 @@
+"""Decides what is fresh, and builds what is not."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from aki_dag.config import Config, Dataset, load_config
+from aki_dag.errors import AkiError, suggestion
+from aki_dag.hashing import digest
+from aki_dag.pipeline.graph import Graph, packaged_graph
+from aki_dag.pipeline.raw_step import RawStep, ingest
+from aki_dag.pipeline.step import Step
+from aki_dag.warehouse.catalog import Catalog
+from aki_dag.warehouse.frozen import Archive
+from aki_dag.warehouse.store import Stamp, Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class State:
+    step: Step
+    kind: Literal["fresh", "stale", "missing", "broken", "not applicable", "built"]
+    reason: str = ""
+    stamp: Stamp | None = None
+    seconds: float = 0
+
+    @property
+    def needs_work(self) -> bool:
+        return self.kind in ("stale", "missing", "broken")
+
+
+@dataclass
+class Pipeline:
+    config: Config = field(default_factory=load_config)
+    graph: Graph = field(default_factory=packaged_graph)
+    may_train: bool = True
+    """False in runs that no person started."""
+    retrain: bool = False
+    _obstacles: dict[tuple[str, str], str | None] = field(default_factory=dict)
+    _recipes: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for dataset in self.config.datasets.values():
+            if dataset.format not in self.catalog.sources:
+                raise AkiError(
+                    f"Dataset {dataset.name} in aki.toml has the unknown format {dataset.format}."
+                    + suggestion(dataset.format, self.catalog.sources)
+                )
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.graph.catalog
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.config.folder)
+
+    @cached_property
+    def values(self) -> dict[str, object]:
+        return self.config.values()
+
+    def archive(self, study: str) -> Archive:
+        return Archive(self.config.folder, study)
+
+    def has_frozen_rows(self, dataset: Dataset) -> bool:
+        patterns = (f"split/{dataset.name}", f"predictions/*/{dataset.name}")
+        return any(self.archive(study).ledgers(pattern) for study in self.config.studies for pattern in patterns)
+
+    def development(self, study: str) -> Dataset | None:
+        """`develop_on`, or else the first dataset added that has the study's tables, real before simulated."""
+        if name := self.config.studies[study].develop_on:
+            return self.config.datasets[name]
+        datasets = sorted(self.config.datasets.values(), key=lambda dataset: dataset.simulated)
+        return next((one for one in datasets if not self.obstacle(self.graph[f"{study}.features"], one)), None)
+
+    def obstacle(self, step: Step, dataset: Dataset) -> str | None:
+        """Why a step does not apply to a dataset, if it does not."""
+        if step.source not in (None, dataset.format):
+            return f"{dataset.name} is in {self.catalog.sources[dataset.format].title} format"
+        if (step.name, dataset.name) not in self._obstacles:
+            inherited = (self.obstacle(self.graph[name], dataset) for name in step.inputs(dataset.format))
+            self._obstacles[step.name, dataset.name] = next(filter(None, inherited), None) or step.obstacle(
+                self, dataset
+            )
+        return self._obstacles[step.name, dataset.name]
+
+    def recipe(self, name: str, source: str) -> str:
+        """The recipe that a table would have if it and all upstream of it were built now."""
+        if (name, source) not in self._recipes:
+            step = self.graph[name]
+            inputs = {table: self.recipe(table, source) for table in step.inputs(source)}
+            self._recipes[name, source] = digest([step.method(self, source), inputs])
+        return self._recipes[name, source]
+
+    def built(self, name: str, dataset: Dataset) -> Stamp:
+        if stamp := self.graph[name].recorded(self, dataset):
+            return stamp
+        raise AkiError(f"{name} has not been built for {dataset.name}. Build it first: `aki run {name}`.")
+
+    def read(self, table: str, dataset: Dataset) -> "pd.DataFrame":
+        """A table's rows for one dataset, and for the current version if it is kept per version."""
+        version = None if table in self.catalog.tables else self.archive(table.partition(".")[0]).current()
+        return self.store.read(table, dataset.name, version.name if version else "")
+
+    def expected(self, step: Step, dataset: Dataset) -> Stamp:
+        """The stamp that a step would get if it were built now, from its inputs as they stand."""
+        inputs = {name: self.built(name, dataset) for name in step.inputs(dataset.format)}
+        method = step.method(self, dataset.format)
+        return Stamp(
+            parts={
+                **method,
+                **{name: stamp.fingerprint for name, stamp in inputs.items()},
+                **step.material(self, dataset),
+            },
+            recipe=digest([method, {name: stamp.recipe for name, stamp in inputs.items()}]),
+        )
+
+    def is_current(self, step: Step, dataset: Dataset) -> bool:
+        """Whether a step agrees with its inputs as they stand, fresh or not."""
+        return not self.obstacle(step, dataset) and self._compare(step, dataset).kind == "fresh"
+
+    def states(self, steps: Iterable[Step], dataset: Dataset) -> list[State]:
+        """The state of each step, given in an order that builds."""
+        found: dict[str, State] = {}
+        for step in steps:
+            if reason := self.obstacle(step, dataset):
+                found[step.name] = State(step, "not applicable", reason)
+            elif behind := [name for name in step.upstream(dataset.format) if found[name].needs_work]:
+                is_there = step.recorded(self, dataset) is not None
+                found[step.name] = State(step, "stale", f"after {behind[0]}") if is_there else State(step, "missing")
+            else:
+                found[step.name] = self._compare(step, dataset)
+        return list(found.values())
+
+    def materialize(self, names: Iterable[str], dataset: Dataset) -> Iterator[State]:
+        """Bring just these steps in line with their inputs, and yield each as it is settled."""
+        names = set(names)
+        steps = [step for step in self.graph.needed(names, dataset.format) if step.name in names]
+        steps += [self.graph[name] for name in sorted(names - {step.name for step in steps})]
+        raw = [step for step in steps if isinstance(step, RawStep) and not self.obstacle(step, dataset)]
+        if raw:
+            yield from self._ingest(raw, dataset)
+        for step in steps:
+            if reason := self.obstacle(step, dataset):
+                yield State(step, "not applicable", reason)
+            elif step not in raw:
+                yield self._build(step, dataset)
+
+    def _build(self, step: Step, dataset: Dataset) -> State:
+        step.prepare(self, dataset)
+        with self.store.lock(step.lock_name(dataset)):
+            started = time.perf_counter()
+            expected, recorded = self.expected(step, dataset), step.recorded(self, dataset)
+            if recorded and recorded.parts == expected.parts and not step.is_forced(self):
+                return State(step, "fresh", stamp=recorded)
+            step.build(self, dataset, expected)
+            # A new version makes steps apply that did not before.
+            self._obstacles.clear()
+            return State(step, "built", stamp=self.built(step.name, dataset), seconds=time.perf_counter() - started)
+
+    def _ingest(self, steps: list[RawStep], dataset: Dataset) -> list[State]:
+        with self.store.lock(steps[0].lock_name(dataset)):
+            started = time.perf_counter()
+            stale = {step: self.expected(step, dataset) for step in steps if not self.is_current(step, dataset)}
+            if stale:
+                ingest(self, dataset, stale)
+            seconds = time.perf_counter() - started
+            return [
+                State(
+                    step, "built" if step in stale else "fresh", stamp=self.built(step.name, dataset), seconds=seconds
+                )
+                for step in steps
+            ]
+
+    def _compare(self, step: Step, dataset: Dataset) -> State:
+        recorded = step.recorded(self, dataset)
+        if recorded is None:
+            return State(step, "missing")
+        try:
+            parts = self.expected(step, dataset).parts
+        except AkiError as error:
+            return State(step, "broken", str(error))
+        if changed := [name for name in {**parts, **recorded.parts} if parts.get(name) != recorded.parts.get(name)]:
+            return State(step, "stale", f"{', '.join(changed[:3])} changed")
+        return State(step, "stale", "asked for") if step.is_forced(self) else State(step, "fresh", stamp=recorded)

@@ -1,0 +1,61 @@
+"""The steps that are one SQL file each."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aki_dag.atomic import publishing
+from aki_dag.config import Dataset
+from aki_dag.errors import CheckError
+from aki_dag.hashing import digest
+from aki_dag.pipeline.step import Step
+from aki_dag.warehouse.catalog import Catalog
+from aki_dag.warehouse.checks import Draft, checks_of
+from aki_dag.warehouse.engine import Engine, explained, literal
+from aki_dag.warehouse.sqlfile import SqlFile
+from aki_dag.warehouse.store import STAMP_KEY, Stamp
+
+if TYPE_CHECKING:
+    from aki_dag.pipeline.runner import Pipeline
+
+
+class SqlStep(Step):
+    def __init__(self, catalog: Catalog, file: SqlFile) -> None:
+        self.catalog = catalog
+        self.file = file
+        self.name = file.name
+        self.description = file.header.text
+        self.source = catalog.source_of(file.name)
+        self.stage = "shared_tables" if file.section == "concepts" else f"{file.section}_tables"
+        self.checks = checks_of(file)
+        self.is_summary = file.is_marked("summary")
+
+    def inputs(self, source: str) -> Sequence[str]:
+        return self.catalog.inputs(self.name, source)
+
+    def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
+        query = self.catalog.query(self.name, source)
+        parameters = {
+            f"the parameter {name}": digest(query.value_of(name, pipeline.values)) for name in query.parameters
+        }
+        return {"its SQL or code lists": query.code, **parameters}
+
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        def locate(table: str) -> Path:
+            return pipeline.store.path(table, dataset.name)
+
+        query = self.catalog.query(self.name, dataset.format)
+        with (
+            Engine(self.catalog, dataset.format, pipeline.values, pipeline.store.spill) as engine,
+            publishing(locate(self.name)) as draft,
+            explained(query),
+        ):
+            for table in query.tables:
+                engine.attach(table, locate(table))
+            engine.db.execute(f"""
+                COPY (SELECT {literal(dataset.name)} AS dataset, * FROM ({engine.prepare(query)}))
+                TO {literal(draft)} (FORMAT parquet, KV_METADATA {{{STAMP_KEY}: {literal(stamp.dumps())}}})
+            """)
+            for check in self.checks:
+                if problem := check.problem(Draft(self.file, draft, locate, engine)):
+                    raise CheckError(self.name, check.name, problem)

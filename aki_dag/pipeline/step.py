@@ -1,0 +1,67 @@
+"""One node of the graph. Dagster shows each as an asset."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from aki_dag.config import Dataset
+from aki_dag.warehouse.checks import Check
+from aki_dag.warehouse.store import Stamp
+
+if TYPE_CHECKING:
+    from aki_dag.pipeline.runner import Pipeline
+
+
+class Step(ABC):
+    name: str
+    description: str
+    stage: str
+    """Steps of one stage run as one Dagster op, which costs far less than an op each."""
+    source: str | None = None
+    """Set if the step exists for one source format only."""
+    checks: Sequence[Check] = ()
+    other_tables: Sequence[str] = ()
+    """What it makes besides the table of its own name."""
+    is_summary = False
+    """A summary is brought up to date whenever all that it reads is."""
+
+    @property
+    def schema(self) -> str:
+        return self.name.partition(".")[0]
+
+    @abstractmethod
+    def inputs(self, source: str) -> Sequence[str]:
+        """The steps that it reads in its own dataset."""
+
+    def upstream(self, source: str) -> Sequence[str]:
+        """Its inputs, and the steps that it relies on in another dataset."""
+        return self.inputs(source)
+
+    def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
+        """Why the step does not apply to this dataset, if it does not."""
+        return None
+
+    def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
+        """Hashes of its code and parameters."""
+        return {}
+
+    def material(self, pipeline: "Pipeline", dataset: Dataset) -> dict[str, str]:
+        """Hashes of what it reads besides its inputs."""
+        return {}
+
+    def recorded(self, pipeline: "Pipeline", dataset: Dataset) -> Stamp | None:
+        return pipeline.store.stamp(self.name, dataset.name)
+
+    def is_forced(self, pipeline: "Pipeline") -> bool:
+        """Whether it must be built even when fresh."""
+        return False
+
+    def lock_name(self, dataset: Dataset) -> str:
+        return f"dataset-{dataset.name}"
+
+    def prepare(self, pipeline: "Pipeline", dataset: Dataset) -> None:  # noqa: B027
+        """Work that needs other datasets' locks, done before this step takes its own."""
+
+    @abstractmethod
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        """Publish the result with its stamp, whole or not at all."""

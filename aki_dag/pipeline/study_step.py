@@ -1,0 +1,57 @@
+"""What the Python steps of a study share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import aki_dag
+from aki_dag.config import Dataset
+from aki_dag.hashing import code_digest
+from aki_dag.pipeline.step import Step
+from aki_dag.studies.study import Study
+from aki_dag.warehouse.frozen import Version
+from aki_dag.warehouse.store import Stamp
+
+if TYPE_CHECKING:
+    from aki_dag.pipeline.runner import Pipeline
+
+PACKAGE = Path(aki_dag.__file__).parent
+
+
+class StudyStep(Step):
+    role: ClassVar[str]
+    reads: ClassVar[tuple[str, ...]]
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.name = self.table(self.role)
+        self.stage = f"{study.name}_{self.role}"
+
+    def table(self, short_name: str) -> str:
+        return f"{self.study.name}.{short_name}"
+
+    def inputs(self, source: str) -> Sequence[str]:
+        return [self.table(name) for name in self.reads]
+
+    def recorded(self, pipeline: "Pipeline", dataset: Dataset) -> Stamp | None:
+        receipt = pipeline.store.receipt(self.name, dataset.name)
+        return receipt if receipt and all(path.exists() for path in self.files(pipeline, dataset, receipt)) else None
+
+    def files(self, pipeline: "Pipeline", dataset: Dataset, receipt: Stamp) -> Sequence[Path]:
+        """What a receipt vouches for. If one is deleted, the step is built again."""
+        return ()
+
+    def version(self, pipeline: "Pipeline") -> Version:
+        return pipeline.archive(self.study.name).require_current()
+
+    def sign(self, pipeline: "Pipeline", dataset: Dataset, notes: Sequence[str] = (), **details: str | float) -> None:
+        """Record the step as done. Its stamp is taken now, since it covers what the step itself has frozen."""
+        details = {"version": self.version(pipeline).name, **details}
+        stamp = replace(pipeline.expected(self, dataset), notes=tuple(notes), details=details)
+        pipeline.store.write_receipt(self.name, dataset.name, stamp)
+
+
+def code_of(*patterns: str, also: Sequence[Path] = ()) -> str:
+    """A hash of some of the package's own Python files."""
+    return code_digest(*(path for pattern in patterns for path in sorted(PACKAGE.glob(pattern))), *also)

@@ -1,0 +1,99 @@
+"""The warehouse as users see it: one `schema.table` view over every dataset's files."""
+
+from collections.abc import Iterator, Sequence
+
+import duckdb
+
+from aki_dag.atomic import write_text
+from aki_dag.hashing import digest
+from aki_dag.pipeline.graph import DATA_QUALITY
+from aki_dag.pipeline.runner import Pipeline
+from aki_dag.studies.registry import STUDIES
+from aki_dag.warehouse.engine import identifier, literal, open_duckdb, parquet
+
+_OURS = "Kept up to date by aki-dag."
+
+
+def views(pipeline: Pipeline) -> dict[str, str]:
+    """The query of each view, each after those that it reads. A table that was never built has none."""
+    store, datasets = pipeline.store, pipeline.config.datasets
+    found = {}
+    if datasets:
+        rows = [(name, dataset.format, dataset.simulated) for name, dataset in datasets.items()]
+        found["core.datasets"] = _constant(rows, "dataset, format, simulated")
+    for table in (*pipeline.catalog.raw_tables, *pipeline.catalog.tables):
+        if paths := [path for name in datasets if (path := store.path(table, name)).exists()]:
+            found[table] = f"FROM {parquet(paths)}"
+    if quality := [f"SELECT * FROM {name}" for name in found if name.startswith("quality.")]:
+        found[DATA_QUALITY] = " UNION ALL BY NAME ".join(quality)
+    for study in STUDIES:
+        found.update(_study_views(pipeline, study, has_outcomes=f"{study}.outcomes" in found))
+    return found
+
+
+def create_views(db: duckdb.DuckDBPyConnection, queries: dict[str, str]) -> None:
+    for name, query in queries.items():
+        db.execute(f"CREATE SCHEMA IF NOT EXISTS {name.partition('.')[0]}; CREATE OR REPLACE VIEW {name} AS {query}")
+
+
+def update_views_file(pipeline: Pipeline) -> str | None:
+    """Bring the views in warehouse.duckdb up to date, leaving all else in it alone. Returns why not, if it cannot."""
+    store = pipeline.store
+    record = store.folder / "cache" / "views"
+    with store.lock("views"):
+        queries = views(pipeline)
+        if store.views_file.exists() and record.exists() and record.read_text() == digest(queries):
+            return None
+        try:
+            with open_duckdb(store.views_file) as db:
+                db.begin()
+                ours = f"SELECT schema_name, view_name FROM duckdb_views() WHERE comment = {literal(_OURS)}"
+                for schema, view in db.execute(ours).fetchall():
+                    db.execute(f"DROP VIEW {identifier(schema)}.{identifier(view)}")
+                # What is left is the user's own, and wins if it has one of our names.
+                taken = db.execute("SELECT table_schema || '.' || table_name FROM information_schema.tables").fetchall()
+                free = {name: query for name, query in queries.items() if (name,) not in taken}
+                create_views(db, free)
+                db.execute(";".join(f"COMMENT ON VIEW {name} IS {literal(_OURS)}" for name in free) or "SELECT 1")
+                db.commit()
+        except duckdb.Error as error:
+            is_locked = "lock" in str(error).lower() or isinstance(error, duckdb.ConnectionException)
+            cause = "another program has it open" if is_locked else str(error).splitlines()[0]
+            return f"The views in {store.views_file} were not updated: {cause}. The tables themselves are up to date."
+        write_text(record, digest(queries))
+    return None
+
+
+def _study_views(pipeline: Pipeline, study: str, has_outcomes: bool) -> Iterator[tuple[str, str]]:
+    archive, datasets = pipeline.archive(study), pipeline.config.datasets
+    current = archive.current()
+    if current is None:
+        return
+    versions = archive.versions()
+    described = ("develop_on", "selected", "simulated", "frozen_at", "protocol")
+    rows = [(one.name, one == current, *(one.manifest[key] for key in described)) for one in versions]
+    yield f"{study}.versions", _constant(rows, ", ".join(["version", "current", *described]))
+
+    def batches(pattern: str) -> str | None:
+        folders = [one.folder for one in archive.ledgers(pattern) if one.folder.name in datasets and one.batches()]
+        return parquet(folders, "*.parquet") if folders else None
+
+    if split := batches("split/*"):
+        yield f"{study}.split", f"FROM {split}"
+    if (predictions := batches("predictions/*/*")) and has_outcomes:
+        yield (
+            f"{study}.all_predictions",
+            f"""SELECT scored.*, outcomes.label FROM {predictions} AS scored
+            LEFT JOIN {study}.outcomes AS outcomes USING (dataset, point_id)""",
+        )
+        yield f"{study}.predictions", f"FROM {study}.all_predictions WHERE version = {literal(current.name)}"
+    results = [(name, name, [current]) for name in (*STUDIES[study].results, "shap")]
+    for view, table, shown in [*results, ("all_audits", "audit", versions)]:
+        paths = [pipeline.store.path(f"{study}.{table}", name, one.name) for one in shown for name in datasets]
+        if present := [path for path in paths if path.exists()]:
+            yield f"{study}.{view}", f"FROM {parquet(present)}"
+
+
+def _constant(rows: Sequence[Sequence[object]], columns: str) -> str:
+    spelt = [", ".join(str(value) if isinstance(value, bool) else literal(value) for value in row) for row in rows]
+    return f"FROM (VALUES ({'), ('.join(spelt)})) AS constant({columns})"

@@ -1,0 +1,46 @@
+"""All that a study's report is drawn from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class DatasetResults:
+    name: str
+    source: str
+    """The format's title, such as MIMIC-IV."""
+    simulated: bool
+    table: Callable[[str], pd.DataFrame]
+    """A table by its full name, such as `landmark.audit` or `quality.labs`, for this dataset and version."""
+    rows: Callable[[str], int]
+    """The number of rows in a SQL table, without reading it."""
+    changed_points: int
+    """Points whose features have changed since they were scored. They keep their first risk."""
+    outcomes_hash: str
+    file_hashes: Mapping[str, str]
+    """The SHA-256 of each source file that was read."""
+
+
+@dataclass(frozen=True)
+class ReportInputs:
+    study: str
+    question: str
+    parameters: Any
+    manifest: Mapping[str, Any]
+    """The current version's manifest.json."""
+    version_hash: str
+    versions_tested: int
+    """How many versions have been scored on this test set, this one included."""
+    development_changed: bool
+    """The development dataset is no longer as it was at training."""
+    development: DatasetResults
+    external: Sequence[DatasetResults]
+    left_out: Mapping[str, str]
+    """Datasets that are not in the report, with the reason."""
+    describe: Callable[[str], Mapping[str, str]]
+    """The description of each documented column of a SQL table, by the table's full name."""
+    quality_tables: Sequence[str]
+    """The `quality.*` tables behind this study."""

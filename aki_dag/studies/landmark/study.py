@@ -1,0 +1,14 @@
+"""The landmark study, as the pipeline sees it."""
+
+from aki_dag.studies.landmark.parameters import AuditParameters, LandmarkParameters, TrainingParameters
+from aki_dag.studies.landmark.results import TABLES
+from aki_dag.studies.study import Study
+
+LANDMARK = Study(
+    name="landmark",
+    question="Will creatinine newly rise after the first day in the ICU?",
+    parameters=LandmarkParameters,
+    training_parameters=TrainingParameters,
+    audit_parameters=AuditParameters,
+    results=TABLES,
+)

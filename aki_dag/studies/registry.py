@@ -1,0 +1,5 @@
+"""The studies that ship with aki-dag."""
+
+from aki_dag.studies.landmark.study import LANDMARK
+
+STUDIES = {study.name: study for study in (LANDMARK,)}

@@ -1,0 +1,189 @@
+"""Every SQL file, code list and raw table by name, and the graph that parsing them gives.
+
+Two kinds of file are no table of their own, and are written into the queries that use them:
+
+- a source's mapping: `source.labs` in a query stands for `sources/<format>/labs.sql`;
+- a template, which reads relations with no schema and is called with them:
+  `FROM concepts.attrition(steps := landmark.steps, units := stays)`. Other arguments replace its `$parameters`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+from sqlglot import exp
+
+import aki_dag.sql
+from aki_dag.errors import AkiError, suggestion
+from aki_dag.hashing import digest
+from aki_dag.warehouse.codelist import CodeList
+from aki_dag.warehouse.sources import RawTable, Source
+from aki_dag.warehouse.sqlfile import SqlFile, tokens_of
+
+ID_COLUMNS = ("point_id", "patient_id", "admission_id", "stay_id")
+
+
+@dataclass(frozen=True)
+class Query:
+    """A file's query with mappings and templates written in, and all that it depends on."""
+
+    file: SqlFile
+    files: tuple[SqlFile, ...]
+    """The file itself, and those written into it."""
+    tree: exp.Query
+    tables: tuple[str, ...]
+    code_lists: tuple[CodeList, ...]
+    macros: tuple[str, ...]
+    """Their CREATE statements."""
+    parameters: tuple[str, ...]
+    code: str
+
+    def sql(self, values: Mapping[str, object]) -> str:
+        """The text to run. Parameters go in as typed literals, so decimals stay exact and text stays text."""
+        tree = self.tree.copy()
+        for placeholder in list(tree.find_all(exp.Placeholder)):
+            placeholder.replace(exp.convert(self.value_of(placeholder.name, values)))
+        return tree.sql("duckdb", comments=False, copy=False)
+
+    def value_of(self, parameter: str, values: Mapping[str, object]) -> object:
+        if parameter not in values:
+            raise AkiError(f"{self.file.label}: there is no parameter {parameter}.{suggestion(parameter, values)}")
+        return values[parameter]
+
+
+@dataclass(eq=False)
+class Catalog:
+    root: Path
+    files: dict[str, SqlFile] = field(default_factory=dict)
+    code_lists: dict[str, CodeList] = field(default_factory=dict)
+    _queries: dict[tuple[str, str], Query] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for path in sorted(self.root.glob("*/**/*.*")):
+            schema = path.parent.name
+            name = f"{schema}.{path.stem}"
+            if path.suffix == ".csv":
+                self.code_lists[name] = CodeList(name, path)
+            elif path.suffix == ".sql":
+                section = schema if path.parent.parent.name == "studies" else "concepts"
+                self.files[name] = SqlFile(name, path, f"sql/{path.relative_to(self.root).as_posix()}", section)
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        return {path.parent.name: Source.read(path) for path in sorted(self.root.glob("sources/*/files.toml"))}
+
+    @cached_property
+    def raw_tables(self) -> dict[str, RawTable]:
+        return {table.name: table for source in self.sources.values() for table in source.tables.values()}
+
+    @cached_property
+    def tables(self) -> dict[str, SqlFile]:
+        """The files that are tables."""
+        return {name: file for name, file in self.files.items() if not self._is_written_in(file)}
+
+    def source_of(self, table: str) -> str | None:
+        """The one source format that a table exists for, or None if it exists for all."""
+        schema = table.partition(".")[0].removeprefix("raw_")
+        return schema if schema in self.sources else None
+
+    def inputs(self, table: str, source: str) -> tuple[str, ...]:
+        return () if table in self.raw_tables else self.query(table, source).tables
+
+    def query(self, table: str, source: str) -> Query:
+        if (table, source) not in self._queries:
+            self._queries[table, source] = self.compile(self.files[table], source)
+        return self._queries[table, source]
+
+    def compile(self, file: SqlFile, source: str) -> Query:
+        used: list[SqlFile] = []
+        tree = self._expand(file, source, used)
+        names = sorted({f"{table.db}.{table.name}" for table in tree.find_all(exp.Table) if table.db})
+        code_lists = tuple(self.code_lists[name] for name in names if name in self.code_lists)
+        macros = self._macros_in(tree)
+        return Query(
+            file=file,
+            files=tuple(used),
+            tree=tree,
+            tables=tuple(name for name in names if name not in self.code_lists),
+            code_lists=code_lists,
+            macros=tuple(macros),
+            parameters=tuple(sorted({placeholder.name for placeholder in tree.find_all(exp.Placeholder)})),
+            code=digest([[part.code for part in (*used, *code_lists)], [tokens_of(macro) for macro in macros]]),
+        )
+
+    def code_values(self, reference: str) -> list[str]:
+        """The column `schema.list.column` of a code list."""
+        name, _, column = reference.rpartition(".")
+        return self.code_lists[name].columns[column]
+
+    def _is_written_in(self, file: SqlFile) -> bool:
+        schema, _, stem = file.name.partition(".")
+        return file.is_marked("template") or (schema in self.sources and f"core.{stem}" in self.files)
+
+    def _expand(self, file: SqlFile, source: str, used: list[SqlFile]) -> exp.Query:
+        used.append(file)
+        tree = file.query.copy()
+        for placeholder in tree.find_all(exp.Placeholder):
+            placeholder.set("this", f"{file.section}.{placeholder.name}")
+        for table in [table for table in tree.find_all(exp.Table) if table.db]:
+            name = f"{source if table.db == 'source' else table.db}.{table.this.name}"
+            known = self.files.keys() | self.code_lists.keys() | self.raw_tables.keys()
+            if name not in known:
+                line = table.args["db"].meta.get("line")
+                raise AkiError(f"{file.label}, line {line}: there is no table {name}.{suggestion(name, known)}")
+            if name in self.files and name not in self.tables:
+                inner = self._expand(self.files[name], source, used)
+                _bind(inner, self.files[name], table.this.expressions, file)
+                table.replace(inner.subquery(table.alias or table.this.name, copy=False))
+        return tree
+
+    @cached_property
+    def _macros(self) -> dict[str, exp.Expr]:
+        statements = SqlFile("macros", self.root / "macros.sql", "sql/macros.sql", "concepts").statements
+        return {statement.this.this.name: statement for statement in statements}
+
+    def _macros_in(self, tree: exp.Expr) -> list[str]:
+        """The macros that a query calls, each after those that it calls in turn."""
+        found: list[str] = []
+        for name in sorted({call.name.lower() for call in tree.find_all(exp.Anonymous)} & self._macros.keys()):
+            macro = self._macros[name]
+            found += [*self._macros_in(macro.expression), macro.sql("duckdb", comments=False)]
+        return list(dict.fromkeys(found))
+
+
+def _bind(template: exp.Query, file: SqlFile, arguments: Iterable[exp.Expr], caller: SqlFile) -> None:
+    """Point a template's relations and parameters at a call's arguments."""
+    given = {argument.this.name: argument.expression for argument in arguments}
+    unused = set(given)
+    # Its own CTEs are renamed, so that they cannot hide a caller's CTE of the same name.
+    renamed = {cte.alias: f"{file.path.stem}_{cte.alias}" for cte in template.find_all(exp.CTE)}
+    for cte in template.find_all(exp.CTE):
+        cte.args["alias"].set("this", exp.to_identifier(renamed[cte.alias]))
+    for table in list(_unqualified_tables(template)):
+        if table.name in renamed:
+            target = exp.table_(renamed[table.name])
+        elif table.name in given:
+            target = exp.table_(given[table.name].name, db=given[table.name].table or None)
+            unused.discard(table.name)
+        else:
+            raise AkiError(f"{caller.label}: {file.name} needs the argument {table.name}.")
+        table.set("alias", table.args.get("alias") or exp.TableAlias(this=exp.to_identifier(table.name)))
+        table.set("this", target.this)
+        table.set("db", target.args.get("db"))
+    for placeholder in list(template.find_all(exp.Placeholder)):
+        name = placeholder.name.partition(".")[2]
+        if name in given:
+            placeholder.replace(exp.paren(given[name]))
+            unused.discard(name)
+    if unused:
+        raise AkiError(f"{caller.label}: {file.name} has no argument {min(unused)}.")
+
+
+def _unqualified_tables(tree: exp.Expr) -> Iterator[exp.Table]:
+    return (table for table in tree.find_all(exp.Table) if not table.db and isinstance(table.this, exp.Identifier))
+
+
+@cache
+def packaged_catalog() -> Catalog:
+    return Catalog(Path(aki_dag.sql.__file__).parent)

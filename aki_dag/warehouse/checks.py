@@ -1,0 +1,111 @@
+"""The checks that a table must pass before it is published."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from aki_dag.errors import AkiError
+from aki_dag.warehouse.catalog import ID_COLUMNS
+from aki_dag.warehouse.engine import Engine, parquet
+from aki_dag.warehouse.erasure import changed_by_erasure
+from aki_dag.warehouse.lineage import Column, Lineage
+from aki_dag.warehouse.sqlfile import SqlFile
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A table that is written and not yet published."""
+
+    file: SqlFile
+    path: Path
+    locate: Callable[[str], Path]
+    """The published file of another table, for the same dataset."""
+    engine: Engine
+
+    @property
+    def rows(self) -> str:
+        return parquet([self.path])
+
+    def sibling(self, table: str) -> str:
+        return parquet([self.locate(f"{self.file.section}.{table}")])
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    description: str
+    problem: Callable[[Draft], str | None]
+
+
+def checks_of(file: SqlFile) -> list[Check]:
+    by_role = {"attrition": [ADDS_UP], "features": [COMPLETE, LINEAGE, ERASURE]}
+    return [*([KEY] if file.key else []), *(by_role.get(file.path.stem, []) if file.section != "concepts" else [])]
+
+
+def _key_problem(draft: Draft) -> str | None:
+    key = ", ".join(draft.file.key)
+    missing = " OR ".join(f"{name} IS NULL" for name in draft.file.key)
+    faults = draft.engine.count(f"SELECT {key} FROM {draft.rows} GROUP BY ALL HAVING count(*) > 1 OR {missing}")
+    return f"{key} is empty or repeated ({faults:,} values). Look for repeated rows in its inputs." if faults else None
+
+
+def _attrition_problem(draft: Draft) -> str | None:
+    db = draft.engine.db
+    steps = db.execute(f"SELECT step, remaining FROM {draft.rows} ORDER BY position").fetchall()
+    lost = dict(db.execute(f"SELECT excluded_by, count(*) FROM {draft.sibling('cohort')} GROUP BY ALL").fetchall())
+    remaining = lost.pop(None, 0)
+    # Walk back from the analysed cohort. Steps before the cohort table's first row are not in it.
+    for step, reported in reversed(steps):
+        if reported != remaining:
+            return f"{reported:,} remain after {step}, but the cohort table has {remaining:,}."
+        remaining += lost.pop(step, 0)
+        if not lost:
+            return None
+    return f"the cohort excludes by {min(lost)}, which is not one of its steps."
+
+
+def _completeness_problem(draft: Draft) -> str | None:
+    unmatched = draft.engine.count(f"""
+        FROM {draft.rows} AS features FULL JOIN {draft.sibling("points")} AS points USING (point_id)
+        WHERE features.point_id IS NULL OR points.point_id IS NULL
+    """)
+    return f"it must have one row for each point, and {unmatched:,} do not match." if unmatched else None
+
+
+def _lineage_problem(draft: Draft) -> str | None:
+    files = draft.engine.catalog.files
+    lineage = Lineage(draft.engine.catalog, draft.engine.source)
+
+    def is_settled(column: Column) -> bool:
+        # Core tables declare their own clocks, and a point's ids and time are given.
+        is_given = column.table.endswith(".points") and column.name in (*ID_COLUMNS, "predict_at")
+        return is_given or column.table.startswith("core.")
+
+    leaks = [
+        f"{name} is computed from {ancestor}"
+        for name in lineage.columns(draft.file.name)
+        if name not in ID_COLUMNS
+        for ancestor in lineage.ancestors(Column(draft.file.name, name), stop=is_settled)
+        if ancestor.table in files and files[ancestor.table].is_marked("hindsight", ancestor.name)
+    ]
+    return f"{'; '.join(leaks[:5])}. That is hindsight, which no predictor may use." if leaks else None
+
+
+def _erasure_problem(draft: Draft) -> str | None:
+    engine = draft.engine
+    with Engine(engine.catalog, engine.source, engine.values, engine.spill) as clones:
+        try:
+            changed = changed_by_erasure(clones, draft.file.name, draft.path, draft.locate)
+        except AkiError as error:
+            return f"it cannot be rebuilt from the core tables and its points' ids and predict_at alone. {error}"
+    if not changed:
+        return None
+    listed = ", ".join(f"{name} ({count:,} points)" for name, count in list(changed.items())[:8])
+    return f"erasing what was not yet known at the prediction time changes {listed}. Filter on known_at."
+
+
+KEY = Check("key", "The key is unique and never empty.", _key_problem)
+ADDS_UP = Check("adds_up", "Each step's count is what the cohort's exclusions leave.", _attrition_problem)
+COMPLETE = Check("complete", "There is one row for each point.", _completeness_problem)
+LINEAGE = Check("lineage", "No predictor's value flows from a column marked as hindsight.", _lineage_problem)
+ERASURE = Check("erasure", "Predictors stay identical when all that was not yet known is erased.", _erasure_problem)

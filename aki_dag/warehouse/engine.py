@@ -1,0 +1,109 @@
+"""Runs the catalog's queries in a private, in-memory DuckDB that reads Parquet files and takes no lock."""
+
+import glob
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+import duckdb
+
+from aki_dag.errors import AkiError
+from aki_dag.warehouse.catalog import Catalog, Query
+
+MEMORY_LIMIT = "2GB"
+"""Larger sorts and joins spill to disk, so that a full database builds on a laptop."""
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def parquet(paths: Iterable[Path], pattern: str = "") -> str:
+    """SQL that reads these files, or with a pattern the matching files of these folders."""
+    names = ", ".join(literal(Path(glob.escape(str(path)), pattern)) for path in paths)
+    return f"read_parquet([{names}], union_by_name = true, hive_partitioning = false)"
+
+
+def open_duckdb(path: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
+    """A connection that never reaches for the network."""
+    return duckdb.connect(path, config={"autoinstall_known_extensions": False})
+
+
+class Engine:
+    def __init__(self, catalog: Catalog, source: str, values: Mapping[str, object], spill: Path | None = None) -> None:
+        self.catalog = catalog
+        self.source = source
+        self.values = values
+        self.spill = spill
+        self.present: set[str] = set()
+        if spill:
+            spill.mkdir(parents=True, exist_ok=True)
+        self._spill = tempfile.TemporaryDirectory(dir=spill)
+        self.db = open_duckdb()
+        self.db.execute(
+            f"SET memory_limit = '{MEMORY_LIMIT}'; SET temp_directory = {literal(self._spill.name)};"
+            "SET preserve_insertion_order = false; SET enable_progress_bar = false"
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.db.close()
+        self._spill.cleanup()
+
+    def define(self, name: str, select: str, kind: str = "TABLE") -> None:
+        schema = name.partition(".")[0]
+        self.db.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}; CREATE OR REPLACE {kind} {name} AS {select}")
+        self.present.add(name)
+
+    def attach(self, name: str, path: Path) -> None:
+        """Make one dataset's part of a published table visible to queries."""
+        self.define(name, f"SELECT * EXCLUDE (dataset) FROM {parquet([path])}", "VIEW")
+
+    def prepare(self, query: Query) -> str:
+        """Load what a query needs, deriving any input that is not present, and return its text."""
+        for table in query.tables:
+            self.derive(table)
+        for code_list in query.code_lists:
+            if code_list.name not in self.present:
+                path = literal(glob.escape(str(code_list.path)))
+                options = "header = true, delim = ',', quote = '\"', escape = '\"', hive_partitioning = false"
+                self.define(code_list.name, f"FROM read_csv({path}, {options})")
+        for macro in query.macros:
+            self.db.execute(macro.replace("CREATE MACRO", "CREATE OR REPLACE MACRO", 1))
+        return query.sql(self.values)
+
+    def derive(self, table: str) -> None:
+        """Compute a table in memory from those that are present."""
+        if table in self.present:
+            return
+        if table in self.catalog.raw_tables:
+            raise AkiError(f"{table} is a source's own table. Concepts and studies read the core tables.")
+        query = self.catalog.query(table, self.source)
+        with explained(query):
+            self.define(table, self.prepare(query))
+
+    def count(self, select: str) -> int:
+        return int(self.db.execute(f"SELECT count(*) FROM ({select})").fetchall()[0][0])
+
+
+@contextmanager
+def explained(query: Query) -> Iterator[None]:
+    """Turn DuckDB's errors into messages that name the file."""
+    try:
+        yield
+    except duckdb.Error as error:
+        problem = str(error).split("\n\nLINE")[0]
+        if isinstance(error, duckdb.DataError):
+            # These quote the value that they failed on, which may be a patient's.
+            problem = re.sub(r"'[^']*'|\"[^\"]*\"|-?\b\d[\d.]*", "…", problem)
+        problem = " ".join(problem.removeprefix("Invalid Input Error: ").split())
+        raise AkiError(f"{query.file.name} could not be built ({query.file.label}): {problem}") from None

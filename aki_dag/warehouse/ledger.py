@@ -1,0 +1,64 @@
+"""An append-only table: numbered Parquet batches, each named after the hash of its bytes."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from aki_dag.atomic import commit, drafting
+from aki_dag.errors import AkiError
+from aki_dag.hashing import file_digest
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+
+    def batches(self) -> list[Path]:
+        return sorted(self.folder.glob("*.parquet"))
+
+    def verified(self) -> list[Path]:
+        """The batches, after checking that none was edited, renamed or removed."""
+        batches = self.batches()
+        for number, path in enumerate(batches, start=1):
+            if not re.match(rf"{number:06}-", path.name):
+                raise AkiError(
+                    f"Batch {number} of {self.folder} is missing or repeated. Restore the folder from a backup."
+                )
+            if path.name != _batch_name(number, path):
+                raise AkiError(f"{path} was changed after it was frozen: its hash differs. Restore it from a backup.")
+        if len(batches) < self._recorded_length():
+            raise AkiError(f"Batch {len(batches) + 1} of {self.folder} is missing. Restore it from a backup.")
+        return batches
+
+    def read(self, columns: list[str] | None = None, where: Any = None) -> pa.Table | None:
+        """The verified rows that meet an Arrow expression; None if there is no batch."""
+        pieces = [pq.read_table(path, columns=columns, filters=where, partitioning=None) for path in self.verified()]
+        return pa.concat_tables(pieces) if pieces else None
+
+    def append(self, pieces: Iterable[pa.Table], schema: pa.Schema) -> int:
+        """Add the pieces as one batch, and return its rows. The caller holds the dataset's lock."""
+        number = len(self.verified()) + 1
+        rows = 0
+        with drafting(self.folder) as draft:
+            with pq.ParquetWriter(draft, schema, compression="zstd") as writer:
+                for piece in pieces:
+                    writer.write_table(piece.cast(schema))
+                    rows += len(piece)
+            # An empty first batch gives the table its columns.
+            if rows or number == 1:
+                commit(draft, self.folder / _batch_name(number, draft))
+                (self.folder / f"{number:06}.sealed").touch()
+        return rows
+
+    def _recorded_length(self) -> int:
+        """Each batch leaves an empty marker, so that losing the last one shows too."""
+        return max((int(path.stem) for path in self.folder.glob("[0-9]*.sealed")), default=0)
+
+
+def _batch_name(number: int, path: Path) -> str:
+    return f"{number:06}-{file_digest(path)}.parquet"

@@ -1,0 +1,111 @@
+"""Where things are kept in the data folder, and the stamp that says what each was made from."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import BaseFileLock, FileLock
+
+from aki_dag.atomic import publishing, write_text
+from aki_dag.hashing import digest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+STAMP_KEY = "aki_dag"
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a result was made from. A table carries it inside its own file, so the two cannot disagree."""
+
+    parts: Mapping[str, str]
+    """A hash of each ingredient: code, parameters, inputs and source files."""
+    recipe: str = ""
+    """A hash of the code and parameters alone, down to the raw tables."""
+    notes: tuple[str, ...] = ()
+    """What the user should be told about the result."""
+    details: Mapping[str, str | int | float] = field(default_factory=dict)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.parts)
+
+    def dumps(self) -> str:
+        return json.dumps(asdict(self), sort_keys=True)
+
+    @classmethod
+    def loads(cls, text: str | bytes) -> "Stamp":
+        fields = json.loads(text)
+        return cls(**{**fields, "notes": tuple(fields["notes"])})
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+
+    @property
+    def views_file(self) -> Path:
+        return self.folder / "warehouse.duckdb"
+
+    @property
+    def spill(self) -> Path:
+        return self.folder / "cache" / "spill"
+
+    def table_folder(self, table: str) -> Path:
+        return self.folder.joinpath("warehouse", *table.split("."))
+
+    def path(self, table: str, dataset: str, version: str = "") -> Path:
+        """One dataset's part of a table. Tables that describe a frozen version are kept per version."""
+        return self.table_folder(table) / version / f"{dataset}.parquet"
+
+    def report(self, study: str) -> Path:
+        return self.folder / "reports" / study / "index.html"
+
+    def lock(self, name: str) -> BaseFileLock:
+        """Held while writing. The system releases it if the process dies, and readers never need it."""
+        return FileLock(self.folder / "locks" / name)
+
+    def stamp(self, table: str, dataset: str) -> Stamp | None:
+        """None if the table is missing or unreadable: either way it has to be built."""
+        try:
+            return Stamp.loads((pq.read_metadata(self.path(table, dataset)).metadata or {})[STAMP_KEY.encode()])
+        except (OSError, KeyError, pa.ArrowInvalid):
+            return None
+
+    def receipt(self, step: str, dataset: str) -> Stamp | None:
+        """The stamp of a step whose result is not one file. It is written last."""
+        path = self.path(step, dataset).with_suffix(".json")
+        return Stamp.loads(path.read_bytes()) if path.exists() else None
+
+    def write_receipt(self, step: str, dataset: str, stamp: Stamp) -> None:
+        write_text(self.path(step, dataset).with_suffix(".json"), stamp.dumps())
+
+    def rows(self, table: str, dataset: str, version: str = "") -> int:
+        return int(pq.read_metadata(self.path(table, dataset, version)).num_rows)
+
+    def arrow(self, table: str, dataset: str, version: str = "") -> pa.Table:
+        with pq.ParquetFile(self.path(table, dataset, version)) as file:
+            return file.read().drop_columns("dataset")
+
+    def read(self, table: str, dataset: str, version: str = "") -> "pd.DataFrame":
+        """A table without its `dataset` column, in point order if it has points."""
+        rows = self.arrow(table, dataset, version)
+        frame: pd.DataFrame = (rows.sort_by("point_id") if "point_id" in rows.column_names else rows).to_pandas()
+        return frame
+
+    def write(self, table: str, dataset: str, version: str, frame: "pd.DataFrame") -> None:
+        rows = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+        with publishing(self.path(table, dataset, version)) as draft:
+            pq.write_table(with_constants(rows, dataset=dataset, version=version), draft)
+
+
+def with_constants(rows: pa.Table, **constants: str) -> pa.Table:
+    """The rows, with a leading column for each constant."""
+    for position, (name, value) in enumerate(constants.items()):
+        rows = rows.add_column(position, name, pa.repeat(value, len(rows)))
+    return rows

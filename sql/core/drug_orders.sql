@@ -1,0 +1,34 @@
+-- One row per order and listed drug (core/drugs.csv). An order is not proof of a dose.
+WITH orders AS (
+    SELECT
+        patient_id,
+        admission_id,
+        product,
+        route,
+        ordered_at,
+        starts_at
+    FROM source.drug_orders
+),
+
+-- Patterns are matched once per spelling, not once per order.
+products AS (
+    SELECT
+        spellings.product,
+        drugs.drug,
+        drugs.drug_class
+    FROM (SELECT DISTINCT product FROM orders) AS spellings
+    INNER JOIN core.drugs AS drugs ON regexp_matches(spellings.product, drugs.pattern, 'i')
+    WHERE NOT regexp_matches(spellings.product, 'cream|\bgel\b|oint|ophth|\botic|desensiti|\block\b|enema', 'i')
+)
+
+SELECT
+    orders.patient_id,
+    orders.admission_id,
+    products.drug,  -- Generic name or family.
+    products.drug_class,  -- What it is listed for.
+    orders.route,  -- intravenous, local (eye, ear, skin) or other.
+    coalesce(orders.ordered_at, orders.starts_at) AS occurred_at,  -- Order entry, or else the planned start.
+    orders.ordered_at AS known_at,  -- Order entry; null when no order record confirms it.
+    orders.starts_at  -- Planned start.
+FROM orders
+INNER JOIN products ON orders.product = products.product

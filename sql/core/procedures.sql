@@ -1,0 +1,12 @@
+-- One row per procedure record of an organ support.
+SELECT
+    patient_id,
+    admission_id,
+    stay_id,
+    treatment,  -- dialysis or ventilation.
+    kind,  -- Dialysis: continuous, intermittent, peritoneal or unknown. Ventilation: invasive or noninvasive.
+    occurred_at,  -- Its start.
+    greatest(stored_at, occurred_at) AS known_at,  -- When it was entered.
+    not_before(ended_at, occurred_at) AS ended_at  -- Its end, where the source records one. @known_at ended_at
+FROM source.procedures
+WHERE occurred_at IS NOT NULL

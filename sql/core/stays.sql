@@ -1,0 +1,12 @@
+-- One row per ICU stay. A stay with no exit is still going on.
+-- @key stay_id
+SELECT
+    patient_id,
+    admission_id,
+    stay_id,  -- The source's own id of the ICU stay.
+    visit_number,  -- Orders stays that begin at the same moment.
+    age,  -- Years, at ICU entry.
+    entered_at,  -- ICU entry.
+    entered_at AS known_at,  -- When the row could first be seen.
+    not_before(exited_at, entered_at) AS exited_at  -- ICU exit. @hindsight @known_at exited_at
+FROM source.stays

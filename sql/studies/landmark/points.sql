@@ -1,0 +1,10 @@
+-- One row per prediction: every eligible patient at their landmark, whether or not the outcome was seen.
+-- @key point_id
+SELECT
+    stay_id AS point_id,  -- Identifies the prediction.
+    patient_id,
+    admission_id,
+    stay_id,
+    landmark_at AS predict_at  -- Predictors may use only what was known by this time.
+FROM landmark.cohort
+WHERE eligible
