@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+Counts = NDArray[np.int32]
+"""How often each resample drew each row. Integers, because their running totals are several times quicker."""
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 

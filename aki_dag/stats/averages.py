@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aki_dag.stats.arrays import Flags, Floats, ratio
+from aki_dag.stats.arrays import Counts, Flags, Floats, ratio
 from aki_dag.stats.sums import ColumnSums
 
 SCORE_METRICS = ("brier", "log_loss", "mean_risk", "event_rate")
@@ -30,7 +30,7 @@ class Averages:
         matrix = np.column_stack(columns).astype(np.float64, copy=False)
         self._sums = ColumnSums(matrix if weights is None else matrix * weights[:, None], most_rows)
 
-    def __call__(self, counts: Floats) -> dict[str, dict[str, Floats]]:
+    def __call__(self, counts: Counts) -> dict[str, dict[str, Floats]]:
         sums = iter(self._sums(counts).T)
         events = next(sums)
         total = events + next(sums)

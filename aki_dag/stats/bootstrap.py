@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aki_dag.stats.arrays import Flags, Floats, as_outcome, as_risk, as_weights, one_per_row
+from aki_dag.stats.arrays import Counts, Flags, Floats, as_outcome, as_risk, as_weights, one_per_row
 from aki_dag.stats.averages import ALERT_METRICS, SCORE_METRICS, Averages
 from aki_dag.stats.calibration import Calibration
 from aki_dag.stats.discrimination import Discrimination
@@ -70,12 +70,12 @@ class _RankedMetrics:
         self, event: Flags, risk: Floats, weights: Floats | None, metrics: Collection[str], most_rows: int
     ) -> None:
         self._events, self._others = rank(event, risk, weights)
-        self._families: list[Callable[[Floats, Floats], dict[str, Floats]]] = []
+        self._families: list[Callable[[Counts, Counts], dict[str, Floats]]] = []
         if set(metrics) & set(Discrimination.METRICS):
             self._families.append(Discrimination(self._events, self._others))
         if set(metrics) & set(Calibration.METRICS):
             self._families.append(Calibration(self._events, self._others, most_rows))
 
-    def __call__(self, counts: Floats) -> dict[str, Floats]:
+    def __call__(self, counts: Counts) -> dict[str, Floats]:
         picked = self._events.pick(counts), self._others.pick(counts)
         return {metric: values for family in self._families for metric, values in family(*picked).items()}

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aki_dag.stats.arrays import Flags, Floats, as_predictions
-from aki_dag.stats.logistic import fit_logistic
+from aki_dag.stats.arrays import Counts, Flags, Floats, as_predictions
+from aki_dag.stats.logistic import fit_logistic, information
 from aki_dag.stats.nodes import Nodes, NodeWeights
 from aki_dag.stats.ranked import Ranked, rank
 
@@ -13,6 +13,8 @@ RISK_MARGIN = 1e-9
 
 # Nodes are laid out for slopes up to this multiple of the sample's. Steeper resamples are fitted on their rows.
 _SLOPE_ROOM = 1.4
+# With less information than this per patient of the rarer outcome, rounding in the node weights would show in the fit.
+_LEAST_INFORMATION = 1e-3
 
 
 def logit(risk: ArrayLike) -> Floats:
@@ -37,7 +39,7 @@ class _RowFit:
         self.event_x, self.other_x = logit(events.risk), logit(others.risk)
         self.x = np.concatenate([self.event_x, self.other_x])
 
-    def exists(self, event_counts: Floats, other_counts: Floats) -> dict[bool, Flags]:
+    def exists(self, event_counts: Counts, other_counts: Counts) -> dict[bool, Flags]:
         """Which resamples have a finite fit, by whether the slope is free: if so, the outcomes' risks must overlap."""
         event_low, event_high = _drawn_range(self.event_x, event_counts)
         other_low, other_high = _drawn_range(self.other_x, other_counts)
@@ -46,7 +48,7 @@ class _RowFit:
             False: ~np.isnan(event_low + other_low),
         }
 
-    def __call__(self, event_counts: Floats, other_counts: Floats, *, slope: bool) -> Floats:
+    def __call__(self, event_counts: Counts, other_counts: Counts, *, slope: bool) -> Floats:
         fits = np.full((len(event_counts), 2), np.nan)
         exists = self.exists(event_counts, other_counts)[slope]
         if exists.any():
@@ -55,8 +57,8 @@ class _RowFit:
             start = np.array([base_rate, 0] if slope else [base_rate - self.x.mean(), 1])
             fits[exists] = fit_logistic(
                 self.x,
-                np.hstack([events, np.zeros_like(others)]),
-                np.hstack([np.zeros_like(events), others]),
+                np.hstack([events, np.zeros(others.shape)]),
+                np.hstack([np.zeros(events.shape), others]),
                 start,
                 slope=slope,
             )
@@ -75,26 +77,28 @@ class Calibration:
         self._event_weights = NodeWeights(self._nodes, rows.event_x, events.weights, most_rows)
         self._other_weights = NodeWeights(self._nodes, rows.other_x, others.weights, most_rows)
 
-    def __call__(self, event_counts: Floats, other_counts: Floats) -> dict[str, Floats]:
+    def __call__(self, event_counts: Counts, other_counts: Counts) -> dict[str, Floats]:
         events, others = self._event_weights(event_counts), self._other_weights(other_counts)
+        least = _LEAST_INFORMATION * np.minimum(events.sum(axis=1), others.sum(axis=1))
         fits = {}
         for slope, exists in self._on_rows.exists(event_counts, other_counts).items():
             fit = fits[slope] = np.full((len(exists), 2), np.nan)
             fit[exists] = fit_logistic(self._nodes.x, events[exists], others[exists], self._starts[slope], slope=slope)
-            doubtful = exists & ~(np.abs(fit[:, 1]) <= self._nodes.steepest)
+            informed = information(self._nodes.x, events + others, fit) >= least
+            doubtful = exists & ~(informed & (np.abs(fit[:, 1]) <= self._nodes.steepest))
             if doubtful.any():
                 fit[doubtful] = self._on_rows(event_counts[doubtful], other_counts[doubtful], slope=slope)
         return dict(zip(self.METRICS, (fits[True][:, 0], fits[True][:, 1], fits[False][:, 0]), strict=True))
 
 
-def _drawn_range(descending: Floats, counts: Floats) -> tuple[Floats, Floats]:
+def _drawn_range(descending: Floats, counts: Counts) -> tuple[Floats, Floats]:
     """The lowest and highest value in each resample; NaN if it drew none."""
     if not len(descending):
         return np.full(len(counts), np.nan), np.full(len(counts), np.nan)
     return _first_drawn(descending[::-1], counts[:, ::-1]), _first_drawn(descending, counts)
 
 
-def _first_drawn(values: Floats, counts: Floats) -> Floats:
+def _first_drawn(values: Floats, counts: Counts) -> Floats:
     # A row is left out 37% of the time, so the first few nearly always settle it.
     drawn = counts[:, :32] > 0
     if not drawn.any(axis=1).all():

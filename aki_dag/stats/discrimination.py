@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aki_dag.stats.arrays import Floats, as_predictions, ratio, row_dot
+from aki_dag.stats.arrays import Counts, Floats, Indices, as_predictions, ratio, row_dot
 from aki_dag.stats.ranked import Ranked, rank
 
 
@@ -23,16 +23,16 @@ class Discrimination:
         self._others_above = others.count_above(steps)
         self._tied = not np.array_equal(self._others_above, self._others_reached)
 
-    def __call__(self, event_counts: Floats, other_counts: Floats) -> dict[str, Floats]:
-        event_totals = _running_totals(self._events.weigh(event_counts)).take(self._events_reached, axis=1)
+    def __call__(self, event_counts: Counts, other_counts: Counts) -> dict[str, Floats]:
+        event_totals = _at(_running_totals(self._events.weigh(event_counts)), self._events_reached)
         other_totals = _running_totals(self._others.weigh(other_counts))
         events, others = event_totals[:, -1], other_totals[:, -1]
         gained, true_alerts = np.diff(event_totals), event_totals[:, 1:]
-        false_alerts = other_totals.take(self._others_reached, axis=1)
+        false_alerts = _at(other_totals, self._others_reached)
 
         misordered = row_dot(gained, false_alerts)
         if self._tied:
-            misordered = (misordered + row_dot(gained, other_totals.take(self._others_above, axis=1))) / 2
+            misordered = (misordered + row_dot(gained, _at(other_totals, self._others_above))) / 2
         # Where nothing has alerted yet, nothing is gained either: any finite precision will do.
         precision = true_alerts / (true_alerts + false_alerts + np.finfo(np.float64).tiny)
         return {
@@ -47,9 +47,13 @@ def average_precision(outcome: ArrayLike, risk: ArrayLike) -> float:
     return float(Discrimination(events, others)(events.once(), others.once())["average_precision"][0])
 
 
-def _running_totals(weights: Floats) -> Floats:
+def _running_totals(weights: Counts | Floats) -> Counts | Floats:
     """Column k is the weight of the first k rows."""
-    totals = np.empty((len(weights), weights.shape[1] + 1))
+    totals: Counts | Floats = np.empty_like(weights, shape=(len(weights), weights.shape[1] + 1))
     totals[:, 0] = 0
-    np.cumsum(weights, axis=1, out=totals[:, 1:])
+    np.cumsum(weights, axis=1, dtype=weights.dtype, out=totals[:, 1:])
     return totals
+
+
+def _at(totals: Counts | Floats, columns: Indices) -> Floats:
+    return totals.take(columns, axis=1).astype(np.float64, copy=False)

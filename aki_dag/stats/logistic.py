@@ -9,6 +9,8 @@ _ITERATIONS = 200
 _CONVERGED = 1e-5
 # The logistic loss's curvature changes by at most e^d over a distance d, so a Newton step this short always lowers it.
 _SAFE_STEP = 1.5
+# A step may double the log-odds and add this. A longer one can land where every risk rounds to 0, with no way back.
+_STRIDE = 10
 
 
 def fit_logistic(x: Floats, events: Floats, others: Floats, start: Floats, *, slope: bool) -> Floats:
@@ -20,13 +22,12 @@ def fit_logistic(x: Floats, events: Floats, others: Floats, start: Floats, *, sl
     fits = np.full((len(events), 2), np.nan)
     current = np.tile(start, (len(events), 1))
     active = np.arange(len(events))
-    ends = np.array([x.min(), x.max()])
     with np.errstate(all="ignore"):
         for iteration in range(_ITERATIONS):
             if not len(active):
                 break
             step = _newton_step(x, events, others, current if iteration else current[:1], slope)
-            distance = np.abs(_log_odds(ends, step)).max(axis=1)
+            distance = _farthest(x, step)
             current += step * _step_share(x, events, others, current, step, distance)[:, None]
             converged = distance <= _CONVERGED
             fits[active[converged]] = current[converged]
@@ -36,8 +37,20 @@ def fit_logistic(x: Floats, events: Floats, others: Floats, start: Floats, *, sl
     return fits
 
 
+def information(x: Floats, weights: Floats, fits: Floats) -> Floats:
+    """Each fit's weighted sum of risk × (1 − risk): the less of it, the further an error in a weight moves the fit."""
+    odds = np.exp(-np.abs(_log_odds(x, fits)))
+    return row_dot(weights, odds / (1 + odds) ** 2)
+
+
 def _log_odds(x: Floats, fits: Floats) -> Floats:
     return fits[:, :1] + fits[:, 1:] * x
+
+
+def _farthest(x: Floats, fits: Floats) -> Floats:
+    """The largest absolute log-odds of any row."""
+    largest: Floats = np.abs(_log_odds(np.array([x.min(), x.max()]), fits)).max(axis=1)
+    return largest
 
 
 def _newton_step(x: Floats, events: Floats, others: Floats, fits: Floats, slope: bool) -> Floats:
@@ -47,11 +60,11 @@ def _newton_step(x: Floats, events: Floats, others: Floats, fits: Floats, slope:
     risk = odds * spared
     residual = events * spared - others * risk
     variance = (events + others) * (risk * spared)
-    information = variance.sum(axis=1)
+    curvature = variance.sum(axis=1)
     step = np.zeros((len(events), 2))
-    step[:, 0] = residual.sum(axis=1) / information
+    step[:, 0] = residual.sum(axis=1) / curvature
     if slope:
-        centre = row_dot(variance, x) / information
+        centre = row_dot(variance, x) / curvature
         centred = x - centre[:, None]
         step[:, 1] = row_dot(residual, centred) / row_dot(variance * centred, centred)
         step[:, 0] -= centre * step[:, 1]
@@ -62,6 +75,7 @@ def _step_share(x: Floats, events: Floats, others: Floats, fits: Floats, step: F
     """How much of each step to take: a long one is halved until it lowers the loss."""
     share = np.ones(len(fits))
     long = np.flatnonzero(np.isfinite(distance) & (distance > _SAFE_STEP))
+    share[long] = np.minimum(1, (_farthest(x, fits[long]) + _STRIDE) / distance[long])
     before = _loss(x, events[long], others[long], fits[long])
     while len(long):
         after = _loss(x, events[long], others[long], fits[long] + share[long, None] * step[long])

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from aki_dag.stats.arrays import Floats
+from aki_dag.stats.arrays import Counts, Floats
 from aki_dag.stats.sums import on_grid
 
 _NODES = 16
@@ -48,8 +48,8 @@ class NodeWeights:
             for rows, basis in nodes.bases(x)
         ]
 
-    def __call__(self, counts: Floats) -> Floats:
-        return np.hstack([counts[:, rows] @ basis for rows, basis in self._bases])
+    def __call__(self, counts: Counts) -> Floats:
+        return np.hstack([counts[:, rows].astype(np.float64) @ basis for rows, basis in self._bases])
 
 
 def _nodes_of(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from aki_dag.stats.arrays import Flags, Floats, Indices
+from aki_dag.stats.arrays import Counts, Flags, Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -15,11 +15,11 @@ class Ranked:
     risk: Floats
     weights: Floats | None
 
-    def pick(self, counts: Floats) -> Floats:
+    def pick(self, counts: Counts) -> Counts:
         """These rows' columns of a resamples-by-rows matrix, in rank order."""
-        return counts.take(self.rows, axis=1, mode="clip")  # The default mode checks every index, every time.
+        return counts.take(self.rows, axis=1)
 
-    def weigh(self, picked: Floats) -> Floats:
+    def weigh(self, picked: Counts) -> Counts | Floats:
         return picked if self.weights is None else picked * self.weights
 
     def count_above(self, thresholds: Floats) -> Indices:
@@ -28,9 +28,9 @@ class Ranked:
     def count_at_or_above(self, thresholds: Floats) -> Indices:
         return np.searchsorted(-self.risk, -thresholds, side="right")
 
-    def once(self) -> Floats:
+    def once(self) -> Counts:
         """The counts of the sample itself, as a single resample."""
-        return np.ones((1, len(self.rows)))
+        return np.ones((1, len(self.rows)), dtype=np.int32)
 
 
 def rank(event: Flags, risk: Floats, weights: Floats | None = None) -> tuple[Ranked, Ranked]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aki_dag.stats.arrays import Floats, one_per_row
+from aki_dag.stats.arrays import Counts, Floats, one_per_row
 
 LEVEL = 0.95
 _BLOCK_CELLS = 2**20
@@ -31,11 +31,11 @@ class Resamples:
                 self._patients, self._patient_of = len(sizes), patient_of
                 self.most_rows = len(sizes) * int(sizes.max())
 
-    def blocks(self) -> Iterator[Floats]:
+    def blocks(self) -> Iterator[Counts]:
         """Resamples-by-rows matrices of counts. The very first row is the sample itself: all ones."""
         generator = np.random.default_rng(self._seed)
         for start in range(0, self._count + 1, self._block_size):
-            counts = np.empty((min(self._block_size, self._count + 1 - start), self._patients))
+            counts = np.empty((min(self._block_size, self._count + 1 - start), self._patients), dtype=np.int32)
             for position, row in enumerate(counts, start):
                 if position == 0:
                     row[:] = 1

@@ -6,7 +6,7 @@ values on a coarse enough binary grid every partial sum is exact, and the order 
 
 import numpy as np
 
-from aki_dag.stats.arrays import Floats
+from aki_dag.stats.arrays import Counts, Floats
 
 
 def on_grid(columns: Floats, most_rows: int) -> Floats:
@@ -26,7 +26,7 @@ class ColumnSums:
         self._inexact = np.flatnonzero(fine.any(axis=0))
         self._parts = np.hstack([coarse, fine[:, self._inexact]])
 
-    def __call__(self, counts: Floats) -> Floats:
-        sums = counts @ self._parts
+    def __call__(self, counts: Counts) -> Floats:
+        sums = counts.astype(np.float64) @ self._parts
         sums[:, self._inexact] += sums[:, self._width :]
         return sums[:, : self._width]

@@ -57,7 +57,7 @@ def test_each_resample_agrees_with_scikit_learn_on_the_rows_it_drew(clustered, w
     )
 
     for position, counts in enumerate(np.vstack(list(Resamples(300, 4, 1, clusters=clusters).blocks()))):
-        rows = np.repeat(np.arange(300), counts.astype(int))
+        rows = np.repeat(np.arange(300), counts)
         for model in risks:
             expected = with_scikit_learn(outcome[rows], risks[model][rows], alerts[model][rows], weights[rows])
             assert {metric: results[model][metric][position] for metric in expected} == pytest.approx(
@@ -71,7 +71,7 @@ def test_auroc_of_a_tiny_sample_is_the_share_of_pairs_in_order(rows):
     outcome, risk = map(np.array, zip(*rows, strict=True))
     results = bootstrap(outcome, {"model": risk}, resamples=10)["model"]
 
-    for position, counts in enumerate(next(Resamples(len(rows), 10, 0).blocks()).astype(int)):
+    for position, counts in enumerate(next(Resamples(len(rows), 10, 0).blocks())):
         events, others = (np.repeat(risk[side], counts[side]) for side in (outcome, ~outcome))
         pairs = [(event > other) + (event == other) / 2 for event in events for other in others]
         expected = np.mean(pairs) if pairs else np.nan

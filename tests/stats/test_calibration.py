@@ -46,7 +46,7 @@ def test_each_resample_agrees_with_statsmodels_on_the_rows_it_drew(model, n, wei
     results = bootstrap(outcome, {model: risk}, clusters=clusters, weights=weights if weighted else None, resamples=8)
 
     for position, counts in enumerate(next(Resamples(n, 8, 0, clusters=clusters).blocks())):
-        rows = np.repeat(np.arange(n), counts.astype(int))
+        rows = np.repeat(np.arange(n), counts)
         fitted = [results[model][metric][position] for metric in Calibration.METRICS]
         assert fitted == pytest.approx(with_statsmodels(outcome[rows], risk[rows], weights[rows]), abs=1e-6)
 
@@ -59,7 +59,7 @@ def test_nodes_give_the_fit_on_the_rows_even_near_separation(n, spread, signal, 
     outcome, risk = generator.random(n) < expit(signal * x), expit(spread * x)
     results = bootstrap(outcome, {"model": risk}, resamples=12)["model"]
 
-    for position, counts in enumerate(next(Resamples(n, 12, 0).blocks()).astype(int)):
+    for position, counts in enumerate(next(Resamples(n, 12, 0).blocks())):
         drawn = np.repeat(outcome, counts), np.repeat(risk, counts)
         expected = [*fit_calibration(*drawn), fit_calibration(*drawn, slope=False)[0]]
         fitted = [results[metric][position] for metric in Calibration.METRICS]
@@ -78,6 +78,21 @@ def test_a_single_fit_agrees_with_statsmodels_with_the_slope_free_or_held():
     held = sm.GLM(outcome, np.ones(500), family=binomial, offset=x).fit().params
     assert fit_calibration(outcome, expit(x)) == pytest.approx(free, abs=1e-6)
     assert fit_calibration(outcome, expit(x), slope=False) == pytest.approx((held[0], 1), abs=1e-6)
+
+
+def test_a_model_that_is_certain_and_mostly_wrong_still_has_a_calibration_in_the_large():
+    outcome, risk = np.repeat([1, 0, 1, 0], [1, 299, 1, 299]), np.repeat([0, 1], 300)
+    # The shift must bring the 300 risks of 1 down to the 2 events in all.
+    assert fit_calibration(outcome, risk, slope=False)[0] == pytest.approx(logit(2 / 300) - logit(1), abs=1e-6)
+
+
+def test_risks_crowded_at_both_ends_are_fitted_as_on_the_rows():
+    generator = np.random.default_rng(0)
+    risk = expit(np.repeat([-20, 20], 50_000) + generator.uniform(-0.5, 0.5, 100_000))
+    outcome = (risk > 0.5) ^ (np.arange(100_000) % 4 == 0)
+
+    shift = bootstrap(outcome, {"model": risk}, resamples=0)["model"]["calibration_in_the_large"]
+    assert shift[0] == pytest.approx(fit_calibration(outcome, risk, slope=False)[0], abs=1e-6)
 
 
 def test_separated_outcomes_have_an_intercept_but_no_slope():

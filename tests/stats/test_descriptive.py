@@ -60,7 +60,7 @@ def test_sample_sizes_follow_an_anticipated_r_squared_and_need_both_outcomes():
 def test_ranking_stability_agrees_with_ranking_each_resample():
     shap = np.random.default_rng(0).normal(size=(80, 5)) * [1, 9, 1, 0, 0]
     means = np.array(
-        [np.abs(np.repeat(shap, row.astype(int), axis=0)).mean(axis=0) for row in next(Resamples(80, 200, 3).blocks())]
+        [np.abs(np.repeat(shap, row, axis=0)).mean(axis=0) for row in next(Resamples(80, 200, 3).blocks())]
     )
     ranks = rankdata(-means, method="max", axis=1)
 
