@@ -82,7 +82,7 @@ def run_course(
     paths: dict[str, list[Array]] = {}
     for hour in range(HOURS):
         clock = (admissions.admitted_at // HOUR + hour) % 24
-        daytime = clock >= 13
+        moving_time = clock >= 13  # Beds change hands after the morning round.
         fate, move, decision = rng.random((3, count))
         drift = 0.97 * drift + rng.normal(0, 0.05, count)
         illness = np.minimum(burden * np.exp(drift) + 0.15 * kidneys.injury, 4)
@@ -92,9 +92,10 @@ def run_course(
         icu_hours, ward_hours = (icu_hours + 1) * in_icu, (ward_hours + 1) * on_ward
         dies = in_hospital & (stays > 0) & (fate < 1.7e-4 * np.exp(1.4 * illness + 0.4 * admissions.frailty))
         supported = ventilation | vasopressor | continuous
-        exit_rate = profile.icu_exits_per_day / 24 * np.where(daytime, 1.95, 0.2) * np.exp(-1.2 * illness)
-        steps_down = in_icu & ~supported & (move < exit_rate * np.where(icu_hours < 24, 0.36, 1))
-        goes_home = (ward_hours > 12) & daytime & (move < 0.05 * np.exp(-2 * illness))
+        exit_rate = profile.icu_exits_per_day / 24 * np.where(moving_time, 1.95, 0.2) * np.exp(-1.2 * illness)
+        exit_rate *= np.where(icu_hours < 24, 0.36, 1)  # Most are watched for a day, however well.
+        steps_down = in_icu & ~supported & (move < exit_rate)
+        goes_home = (ward_hours > 12) & moving_time & (move < 0.05 * np.exp(-2 * illness))
         relapses = (ward_hours > 2) & (stays < MAX_STAYS) & (move > 1 - 0.0012)
         died = died | dies
         in_hospital = in_hospital & ~dies & ~goes_home & (hour < HOURS - 1)
@@ -108,6 +109,7 @@ def run_course(
         lung, shock = illness * lung_share, illness * shock_share
         ventilation = in_icu & ((lung > np.where(ventilation, 1.1, 1.6)) | (hour < waking_hour))
         vasopressor = in_icu & (shock > np.where(vasopressor, 1.25, 1.6))
+        # The ill are dialysed continuously; the rest for 4 hours every other day.
         indication = (kidneys.injury > 1.0) & (kidneys.creatinine > 2.3)
         needs_dialysis = (needs_dialysis & (kidneys.injury > 0.6)) | (indication & (decision < 0.02))
         dependent = needs_dialysis | kidneys.failed

@@ -95,7 +95,7 @@ class Files(ExitStack):
         if file.endswith(".parquet"):
             return self.enter_context(pyarrow.parquet.ParquetWriter(raw, schema, use_dictionary=False))
         # No name and no time in the gzip header: the same seed must give the same bytes.
-        stream: Any = self.enter_context(igzip.IGzipFile("", "wb", 1, raw, mtime=0))  # type: ignore[no-untyped-call]
+        stream = self.enter_context(igzip.IGzipFile("", "wb", compresslevel=1, fileobj=raw, mtime=0))
         stream.write(",".join(self._headers[file].replace(ROW_NUMBER, "").split()).encode() + b"\n")
         return stream
 

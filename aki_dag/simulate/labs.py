@@ -79,7 +79,7 @@ def _draws(rng: Generator, cohort: Cohort) -> tuple[Array, Array]:
     probability[cohort.stays.admission, hour_of(cohort.stays.entry)] = profile.entry_test_share
     admission, hour = np.nonzero(chance(rng, probability, probability.shape))
     minute = minute_in(rng, hour)
-    repeated = chance(rng, 0.01, len(admission))  # Two specimens with one sampling time.
+    repeated = chance(rng, profile.repeated_share, len(admission))
     emergency = np.flatnonzero(~admissions.surgical & chance(rng, 0.7, len(admissions.patient)))
     return (
         np.concatenate([admission, admission[repeated], emergency]),

@@ -20,6 +20,7 @@ class Profile:
     creatinine_decimals: int
     unstored_share: float  # Results and drug orders whose entry time is lost.
     revised_share: float  # Results first reported wrongly.
+    repeated_share: float  # Draws sent as two specimens with one sampling time.
     ageless_share: float
     hospitals: int
     site_spread: float  # SD between hospitals of log severity, log insult rate and log test rate.
@@ -41,6 +42,7 @@ ACADEMIC = Profile(
     creatinine_decimals=1,
     unstored_share=0.004,
     revised_share=0.0,
+    repeated_share=0.01,
     ageless_share=0.0,
     hospitals=1,
     site_spread=0.0,
