@@ -1,0 +1,88 @@
+"""The frozen predictions within subsets of one held-out split."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from aki_dag.report import figures
+from aki_dag.report.blocks import Block, Columns, Figure, Prose, Row, Table
+from aki_dag.report.metrics import ALERTS, CALIBRATION, CONFUSION, METRICS, OVERALL, SUPPRESSED, Metric
+from aki_dag.report.results import EVERYONE, Results, records
+from aki_dag.report.small_counts import NOTE
+
+
+def subset_audit(results: Results) -> list[Block]:
+    described = {EVERYONE: "All patients"} | results.labels("subsets")
+    subsets = {name: described.get(name, name) for model, name in results.findings if model == results.selected}
+    suppressed = sum(results.finding("auroc", subset=name) == SUPPRESSED for name in subsets)
+    rule = f"fewer than {results.inputs.parameters.minimum_events} events or non-events"
+    lead = (
+        f"The same risks and threshold are judged within {len(subsets)} subsets, with nothing fitted again. "
+        f"A subset with {rule} is suppressed: here, {suppressed or 'none'} of them."
+    )
+
+    def table(stem: str, subject: str, metrics: Mapping[str, Metric]) -> Table:
+        columns = {"Patients": "n", "Events": "events"} | {metric.label: name for name, metric in metrics.items()}
+        rows: list[Row] = [
+            {"Subset": label, **{heading: results.finding(name, subset=subset) for heading, name in columns.items()}}
+            for subset, label in subsets.items()
+        ]
+        caption = f"{subject} of `{results.selected}` by subset, in {results.where}."
+        return Table(results.file(f"audit-{stem}"), caption, rows, f"Suppressed: {rule}. {NOTE}", display="folded")
+
+    return [
+        Prose(lead),
+        Columns([_forest(results, subsets, metric) for metric in ("auroc", "calibration_in_the_large")]),
+        replace(table("overall", "Discrimination and accuracy", OVERALL), display="open"),
+        table("calibration", "Calibration", CALIBRATION),
+        table("alerts", "Alerts", ALERTS),
+        table("confusion", "Confusion counts", CONFUSION),
+        *_whole_audit(results),
+    ]
+
+
+def _forest(results: Results, subsets: Mapping[str, str], metric: str) -> Block:
+    title, everyone = METRICS[metric].label, results.finding(metric)
+    if everyone.is_blank:
+        return Prose(f"{title} is undefined in {results.where}, so there is no forest plot of it.")
+    cells = [results.finding(metric, subset=subset) for subset in subsets]
+    rows = pd.DataFrame(
+        {
+            "label": list(subsets.values()),
+            "absent": [cell.text if cell == SUPPRESSED else "undefined" for cell in cells],
+            **{
+                column: [cell.fields.get(field, math.nan) for cell in cells]
+                for column, field in {"estimate": "", "lower": "lower", "upper": "upper"}.items()
+            },
+        }
+    )
+    caption = f"{title} of `{results.selected}` by subset, in {results.where}. The dotted line is that of all patients."
+    return Figure(results.file(f"audit-{metric}"), caption, partial(figures.forest, rows, title, everyone.fields[""]))
+
+
+def _whole_audit(results: Results) -> list[Block]:
+    audit: list[Row] = [
+        {"model": model, "subset": subset, "metric": name, "estimate": cell, "n": cells["n"], "events": cells["events"]}
+        for (model, subset), cells in results.findings.items()
+        for name, cell in cells.items()
+        if name in METRICS
+    ]
+    differences: list[Row] = [
+        {
+            "model": row.model,
+            "reference": row.reference,
+            "subset": row.subset,
+            "metric": row.metric,
+            "difference": SUPPRESSED if row.suppressed else METRICS[row.metric].cell(row),
+        }
+        for row in records(results.rows("comparisons"))
+    ]
+    return [
+        Table(results.file("audit"), "Every model, subset and metric.", audit, display="link"),
+        Table(
+            results.file("audit-differences"), "The paired differences in every subset.", differences, display="link"
+        ),
+    ]

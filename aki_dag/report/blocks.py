@@ -1,0 +1,80 @@
+"""What a report is made of. Every text is plain text, in which `backticks` mark code."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from aki_dag.report.cells import Cell
+from aki_dag.report.inputs import DatasetResults
+from aki_dag.report.svg import Drawing
+
+Row = Mapping[str, str | Cell]
+"""A table's row, by column heading."""
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the reader must not miss."""
+
+    title: str
+    text: str
+    tone: Literal["good", "warning"] = "warning"
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A few figures in large type, by label."""
+
+    figures: Mapping[str, Cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Shown on the page and written to `tables/<name>.csv`."""
+
+    name: str
+    caption: str
+    rows: Sequence[Row]
+    note: str = ""
+    highlight: int | None = None
+    """The position of a row to set in bold."""
+    display: Literal["open", "folded", "link"] = "open"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Shown on the page and written to `figures/<name>.svg`."""
+
+    name: str
+    caption: str
+    draw: Callable[[], Drawing]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Blocks side by side, where the screen is wide enough."""
+
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Blocks that share one of the columns."""
+
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+    about: Sequence[DatasetResults] = ()
+    """The datasets shown, if not the enclosing section's. The page marks what comes from a simulated one."""
+
+
+Block = Prose | Notice | Headline | Table | Figure | Columns | Group | Section

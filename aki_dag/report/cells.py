@@ -1,0 +1,54 @@
+"""A table's cells: the text on the page and the numbers in the CSV, made together so that they cannot disagree."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    aside: str = ""
+    """In small type, such as an interval."""
+    fields: Mapping[str, float] = field(default_factory=dict)
+    """The CSV's values, by what follows the column's heading. Without any, the CSV has the text."""
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.fields
+
+
+UNDEFINED = Cell("–")
+
+
+def decimal(value: float, digits: int = 3, *, signed: bool = False) -> str:
+    if not math.isfinite(value):
+        return UNDEFINED.text
+    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
+
+
+def number(value: float, digits: int = 0, *, signed: bool = False) -> Cell:
+    return Cell(decimal(value, digits, signed=signed), fields={"": value}) if math.isfinite(value) else UNDEFINED
+
+
+def estimate(value: float, lower: float, upper: float, digits: int = 3, *, signed: bool = False) -> Cell:
+    if not math.isfinite(value):
+        return UNDEFINED
+    has_interval = math.isfinite(lower) and math.isfinite(upper)
+    interval = f"{decimal(lower, digits)} to {decimal(upper, digits)}" if has_interval else "no interval"
+    return Cell(decimal(value, digits, signed=signed), interval, {"": value, "lower": lower, "upper": upper})
+
+
+def share(count: float, total: float) -> Cell:
+    if not total:
+        return UNDEFINED
+    return Cell(decimal(count, 0), f"({count / total:.1%})", {"": count, "percent": 100 * count / total})
+
+
+def quartiles(median: float, q1: float, q3: float) -> Cell:
+    if not math.isfinite(median):
+        return UNDEFINED
+    middle, low, high = (
+        decimal(value, 1 if abs(median) >= 5 else 2).rstrip("0").rstrip(".") for value in (median, q1, q3)
+    )
+    return Cell(middle, f"[{low}, {high}]", {"": median, "q1": q1, "q3": q3})

@@ -1,0 +1,118 @@
+"""Who was studied: the flow of patients, and their characteristics."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from aki_dag.report import figures
+from aki_dag.report.blocks import Block, Columns, Figure, Group, Prose, Row, Table
+from aki_dag.report.cells import UNDEFINED, Cell, number, quartiles, share
+from aki_dag.report.results import Results, records
+from aki_dag.report.small_counts import HIDDEN, NOTE, count, funnel, hidden_parts, is_small, parts
+
+SUMMARY_NOTE = f"Median [quartiles] of the observed values, or count (% of the group). {NOTE}"
+
+
+def attrition(results: Results) -> list[tuple[Any, Cell]]:
+    """Each cohort rule, with the number that remain after it."""
+    steps = records(results.table("attrition").sort_values("position").fillna({"hindsight": ""}))
+    return list(zip(steps, funnel([step.remaining for step in steps]), strict=True))
+
+
+def flow(results: Results) -> list[Block]:
+    steps, name = attrition(results), results.dataset.name
+    excluded = list(_excluded([remaining for _, remaining in steps]))
+    boxes = [
+        (step.keeps, remaining.text, _exclusion(lost, rules), bool(step.hindsight))
+        for (step, remaining), (lost, rules) in zip(steps, excluded, strict=True)
+    ]
+    rows: list[Row] = [
+        {"Step": step.step, "Keeps": step.keeps, "Remaining": remaining, "Hindsight": step.hindsight}
+        for step, remaining in steps
+    ]
+    hindsight = [Prose(f"† {step.keeps}. {step.hindsight}") for step, _ in steps if step.hindsight]
+    lead = (
+        "The rules marked † use hindsight: they could not be applied at the bedside at the time of prediction."
+        if hindsight
+        else "No cohort rule uses hindsight."
+    )
+    return [
+        Columns(
+            [
+                Figure(
+                    results.dataset_file("flow"), f"Flow of patients in {name}. {NOTE}", partial(figures.flow, boxes)
+                ),
+                Group(
+                    [
+                        Prose(lead),
+                        *hindsight,
+                        Table(results.dataset_file("attrition"), "The flow as a table.", rows, display="link"),
+                    ]
+                ),
+            ]
+        )
+    ]
+
+
+def table_one(results: Results, labels: Mapping[str, str], *, folded: bool = False) -> list[Block]:
+    table, name = results.table("table_one"), results.dataset.name
+    if table.empty:
+        return [Prose(f"No patient in {name} has a known outcome, so there is no table of characteristics.")]
+    variables = [records(rows) for _, rows in table.groupby("position")]
+    splits = [row.split.capitalize() for row in variables[0]]
+    values: list[Row] = [
+        {"Variable": "Patients", **dict(zip(splits, parts([row.n for row in variables[0]]), strict=True))}
+    ]
+    gaps: list[Row] = []
+    for groups in variables:
+        label = labels.get(groups[0].variable, groups[0].variable)
+        summaries, missing = summarise(groups)
+        values.append({"Variable": label, **dict(zip(splits, summaries, strict=True))})
+        if any(group.missing for group in groups):
+            gaps.append({"Variable": label, **dict(zip(splits, missing, strict=True))})
+    caption = f"Characteristics of the patients with a known outcome in {name}, by split."
+    return [
+        Table(results.dataset_file("table-one"), caption, values, SUMMARY_NOTE, display="folded" if folded else "open"),
+        Table(results.dataset_file("missing"), f"Missing values in {name}, by split.", gaps, NOTE, display="folded")
+        if gaps
+        else Prose("No value is missing."),
+    ]
+
+
+def summarise(groups: Sequence[Any]) -> tuple[list[Cell], list[Cell]]:
+    """One variable's summary and missing count in each of some groups, whose total may be shown elsewhere."""
+    observed = [group.n - group.missing for group in groups]
+    ones = [group.count if group.kind == "binary" else 0 for group in groups]
+    zeros = [seen - one for seen, one in zip(observed, ones, strict=True)]
+    tiny = hidden_parts([group.n for group in groups])
+
+    def shares(counts: Sequence[float], rest: Sequence[float]) -> list[Cell]:
+        return [
+            count(value, hidden=True) if hidden or is_tiny else share(value, group.n)
+            for group, value, hidden, is_tiny in zip(groups, counts, hidden_parts(counts, rest), tiny, strict=True)
+        ]
+
+    spreads = [
+        HIDDEN if is_small(seen) else quartiles(group.median, group.q1, group.q3)
+        for group, seen in zip(groups, observed, strict=True)
+    ]
+    summaries = shares(ones, zeros) if groups[0].kind == "binary" else spreads
+    return summaries, shares([group.missing for group in groups], observed)
+
+
+def _excluded(remaining: Sequence[Cell]) -> Iterator[tuple[Cell, int]]:
+    """For each step, the number lost since the last count that is shown, and over how many rules."""
+    shown: int | None = None
+    for position, cell in enumerate(remaining):
+        if cell.is_blank or shown is None:
+            yield UNDEFINED, 0
+        else:
+            yield number(remaining[shown].fields[""] - cell.fields[""]), position - shown
+        if not cell.is_blank:
+            shown = position
+
+
+def _exclusion(lost: Cell, rules: int) -> str:
+    if lost.is_blank:
+        return "number excluded is hidden"
+    return f"{lost.text} excluded" + (f" by the last {rules} rules together" if rules > 1 else "")

@@ -1,0 +1,60 @@
+"""What drives the selected model: the SHAP ranking, its stability, and the beeswarm."""
+
+from functools import partial
+
+import numpy as np
+
+from aki_dag.report import figures
+from aki_dag.report.blocks import Block, Columns, Figure, Prose, Row, Table
+from aki_dag.report.cells import estimate, number
+from aki_dag.report.results import Results, records
+from aki_dag.report.small_counts import FEWEST_SHOWN
+
+_MOST_PREDICTORS = 15
+_MOST_DOTS = 400
+
+
+def shap(results: Results) -> list[Block]:
+    ranking, name, model = results.table("shap_ranking"), results.dataset.name, f"`{results.selected}`"
+    if ranking.empty or ranking["n"].iloc[0] < FEWEST_SHOWN:
+        return [Prose(f"{name} has SHAP values for fewer than {FEWEST_SHOWN} patients, so none are shown.")]
+    if not ranking["mean_abs_shap"].any():
+        return [Prose(f"{model} gives every patient the same risk, so all of its SHAP values are zero.")]
+    labels = results.labels("features")
+    ranking = ranking.assign(label=[labels.get(predictor, predictor) for predictor in ranking["predictor"]])
+    rows: list[Row] = [
+        {
+            "Predictor": row.label,
+            "Mean absolute SHAP": estimate(row.mean_abs_shap, row.lower, row.upper, 4),
+            "Rank": estimate(row.rank, row.rank_lower, row.rank_upper, 0),
+            "In the top 10, % of resamples": number(100 * row.top_10_share),
+        }
+        for row in records(ranking)
+    ]
+    top = ranking.head(_MOST_PREDICTORS)
+    wide = results.table("shap").pivot(index="point_id", columns="predictor").sort_index()
+    wide = wide.iloc[np.random.default_rng(0).permutation(len(wide))[:_MOST_DOTS]]
+    contributions, values = (
+        wide[[(part, predictor) for predictor in top["predictor"]]].set_axis(list(top["label"]), axis=1)
+        for part in ("shap", "value")
+    )
+    steady = ranking["label"][ranking["top_10_share"] >= 0.95]
+    lead = (
+        f"SHAP values say how far each predictor moves the raw score of {model}, before calibration, for patients "
+        "it was not developed on. They describe the model, and say nothing about causes. Predictors that are among "
+        f"the top 10 in at least 95% of resamples: {len(steady)}."
+    )
+    drawn = [
+        Figure(
+            results.dataset_file("shap-ranking"),
+            f"The {len(top)} of {len(ranking)} predictors that matter most in {name}, with 95% intervals.",
+            partial(figures.forest, top.assign(estimate=top["mean_abs_shap"]), "Mean absolute SHAP value", 0),
+        ),
+        Figure(
+            results.dataset_file("shap-beeswarm"),
+            f"The same, with a dot for each of up to {_MOST_DOTS} patients. Dots to the right raise the risk.",
+            partial(figures.beeswarm, contributions, values, "SHAP value"),
+        ),
+    ]
+    caption = f"The whole ranking in {name}, and how it moves across resamples."
+    return [Prose(lead), Columns(drawn), Table(results.dataset_file("shap-ranking"), caption, rows, display="folded")]

@@ -1,0 +1,180 @@
+"""One function for each kind of figure."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from aki_dag.report.svg import BLUE, FAINT, GREY, INK, PALETTE, VERMILION, WIDTH, Drawing, canvas
+
+_REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 2))}
+_DASHES = ("-", (0, (5, 2)), (0, (5, 1.5, 1, 1.5)))
+_LOW_TO_HIGH = (BLUE, "#6db7e3", "#c9c3b4", "#eeaa55", VERMILION)
+_LABEL_WIDTH = 2.2
+
+
+def flow(steps: Sequence[tuple[str, str, str, bool]]) -> Drawing:
+    """Each step is whom it keeps, how many remain, what to say of those excluded, and whether it uses hindsight."""
+    box, gap = 0.42, 0.27
+    height = len(steps) * (box + gap) - gap + 0.04
+    drawing, axes = canvas(height, left=0.05, bottom=0.05, right=0.05)
+    axes.set(xlim=(0, WIDTH), ylim=(height - 0.02, -0.02))
+    axes.set_axis_off()
+    for position, (keeps, remaining, excluded, hindsight) in enumerate(steps):
+        top = position * (box + gap)
+        fill = "#dcecf6" if position == len(steps) - 1 else "#f5f7f9"
+        axes.add_patch(Rectangle((0.02, top), WIDTH - 0.04, box, facecolor=fill, edgecolor=GREY, linewidth=0.7))
+        axes.text(0.5, top + box / 2, remaining, ha="center", va="center_baseline", weight="bold", size=10)
+        lines = textwrap.wrap(keeps + (" †" if hindsight else ""), 52, max_lines=2)
+        for row, line in enumerate(lines):
+            axes.text(1.05, top + box / 2 + 0.16 * (row - (len(lines) - 1) / 2), line, va="center_baseline")
+        if position:
+            axes.plot([0.5, 0.5], [top - gap, top - 0.05], color=GREY, linewidth=1, marker="v", markevery=[1], ms=5)
+            axes.text(1.05, top - gap / 2, excluded, va="center_baseline", color=GREY, size=8.5)
+    return drawing
+
+
+def roc(curves: pd.DataFrame, selected: str) -> Drawing:
+    drawing, axes = _plane("1 − specificity", "Sensitivity", curves["model"].nunique() + 1)
+    _model_lines(axes, curves, "x", "y", selected)
+    axes.plot([0, 1], [0, 1], label="Chance", **_REFERENCE)
+    axes.set(xlim=(0, 1), ylim=(0, 1.01))
+    _legend(drawing)
+    return drawing
+
+
+def precision_recall(curves: pd.DataFrame, selected: str) -> Drawing:
+    drawing, axes = _plane("Recall (sensitivity)", "Precision (PPV)", curves["model"].nunique() + 1)
+    # Steps from recall 0, whose area is the average precision. They also give a constant risk its level line.
+    starts = curves.drop_duplicates("model").assign(x=0.0)
+    _model_lines(axes, pd.concat([starts, curves]), "x", "y", selected, drawstyle="steps-pre")
+    axes.set(xlim=(0, 1), ylim=(0, 1.01))
+    _legend(drawing)
+    return drawing
+
+
+def calibration(bins: pd.DataFrame, smooth: pd.DataFrame) -> Drawing:
+    drawing, axes = _plane("Predicted risk", "Observed event rate", 3)
+    top = min(1.0, 1.08 * max([*bins["upper"], *bins["mean_risk"], *smooth["risk"], *smooth["event_rate"]]))
+    axes.plot([0, 1], [0, 1], label="Perfect", **_REFERENCE)
+    if len(smooth):
+        axes.plot(smooth["risk"], smooth["event_rate"], color=VERMILION, label="Smooth curve")
+    axes.vlines(bins["mean_risk"], bins["lower"], bins["upper"], color=BLUE, linewidth=1)
+    axes.plot(bins["mean_risk"], bins["event_rate"], "o", color=BLUE, ms=4.5, clip_on=False, label="Tenths of risk")
+    axes.set(xlim=(0, top), ylim=(0, top))
+    _legend(drawing)
+    return drawing
+
+
+def decision_curves(curves: pd.DataFrame, selected: str) -> Drawing:
+    drawing, axes = _plane("Risk threshold", "Net benefit", curves["model"].nunique() + 2)
+    _model_lines(axes, curves, "threshold", "net_benefit", selected)
+    everyone = curves.drop_duplicates("threshold")
+    axes.plot(everyone["threshold"], everyone["treat_all"], label="Treat all", **_REFERENCE)
+    axes.plot(everyone["threshold"], everyone["treat_none"], label="Treat none", color=GREY, linewidth=0.9)
+    top = 1.1 * max(curves["net_benefit"].max(), curves["treat_all"].max(), 0.01)
+    axes.set(xlim=(everyone["threshold"].min(), everyone["threshold"].max()), ylim=(-0.25 * top, top))
+    _legend(drawing)
+    return drawing
+
+
+def forest(rows: pd.DataFrame, axis: str, reference: float) -> Drawing:
+    """`rows` has `label`, `estimate`, `lower`, `upper`, and `absent`: what to write in place of a missing estimate."""
+    drawing, axes = _labelled_rows(list(rows["label"]), axis)
+    positions = np.arange(len(rows))
+    axes.axvline(reference, **_REFERENCE)
+    axes.hlines(positions, rows["lower"], rows["upper"], color=BLUE, linewidth=1.3)
+    axes.plot(rows["estimate"], positions, "s", color=BLUE, ms=4)
+    across = axes.get_yaxis_transform()
+    for position in positions[rows["estimate"].isna()]:
+        absent = rows["absent"].iloc[position]
+        axes.text(0.03, position, absent, transform=across, va="center_baseline", color=GREY, size=8, style="italic")
+    return drawing
+
+
+def differences(values: Mapping[str, float], axis: str, negligible: float) -> Drawing:
+    """Standardised differences by label, over the band within which they are negligible."""
+    drawing, axes = _labelled_rows(list(values), axis)
+    sizes, positions = np.array(list(values.values())), np.arange(len(values))
+    axes.axvspan(-negligible, negligible, color=FAINT, linewidth=0)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.hlines(positions, 0, sizes, color=BLUE, linewidth=1)
+    axes.plot(sizes, positions, "o", color=BLUE, ms=4.5)
+    reach = 1.1 * max(np.abs(sizes).max(), 2 * negligible)
+    axes.set_xlim(-reach, reach)
+    return drawing
+
+
+def beeswarm(shap: pd.DataFrame, values: pd.DataFrame, axis: str) -> Drawing:
+    """Both frames have a row for each patient and a column for each predictor, under its label."""
+    drawing, axes = _labelled_rows(list(shap.columns), axis, legend=0.3)
+    x = shap.to_numpy(dtype=float)
+    y = np.column_stack([row + _swarm(column, np.ptp(x)) for row, column in enumerate(x.T)])
+    # The middle of the tied ranks, so that the two values of a flag fall on either side of the scale.
+    standing = ((values.rank() - 0.5) / values.count()).to_numpy(dtype=float)
+    band = np.floor(standing * len(_LOW_TO_HIGH))
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    groups = [(np.isnan(band), INK), *((band == index, colour) for index, colour in enumerate(_LOW_TO_HIGH))]
+    for member, colour in groups:
+        # One path of round-capped dots takes a quarter of the bytes of markers.
+        dots = [np.column_stack([at[member], at[member], np.full(member.sum(), np.nan)]).ravel() for at in (x, y)]
+        axes.plot(*dots, color=colour, linewidth=2.2, solid_capstyle="round", snap=False)
+    for label, colour in {"Low value": BLUE, "Middle": _LOW_TO_HIGH[2], "High": VERMILION, "Missing": INK}.items():
+        axes.plot([], [], "o", color=colour, ms=4, label=label)
+    _legend(drawing, columns=4)
+    return drawing
+
+
+def _swarm(x: NDArray[np.float64], span: float) -> NDArray[np.float64]:
+    """Offsets that stack dots of nearly equal x alternately above and below their row."""
+    place = pd.Series(x).groupby(np.round(80 * x / (span or 1))).cumcount().to_numpy()
+    offsets: NDArray[np.float64] = np.ceil(place / 2) * np.where(place % 2, 1, -1)
+    return offsets * min(0.08, 0.38 / max(np.abs(offsets).max(), 1))
+
+
+def _plane(x: str, y: str, entries: int) -> tuple[Drawing, Axes]:
+    """Axes above room for a legend with this many entries."""
+    drawing, axes = canvas(3.0, left=0.65, bottom=0.6 + 0.19 * -(-entries // 2))
+    axes.set(xlabel=x, ylabel=y)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.grid(linewidth=0.6)
+    return drawing, axes
+
+
+def _labelled_rows(labels: Sequence[str], axis: str, legend: float = 0) -> tuple[Drawing, Axes]:
+    drawing, axes = canvas(0.25 * len(labels), left=_LABEL_WIDTH, bottom=0.5 + legend)
+    axes.set(xlabel=axis, ylim=(len(labels) - 0.5, -0.5))
+    axes.yaxis.set_visible(False)
+    axes.spines["left"].set_visible(False)
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.hlines(range(len(labels)), 0, 1, transform=axes.get_yaxis_transform(), color=FAINT, linewidth=0.6, zorder=0)
+    # Plain text is several times quicker to draw than ticks.
+    across = axes.get_yaxis_transform()
+    for position, label in enumerate(labels):
+        lines = textwrap.wrap(label, 34, max_lines=2, placeholder="…")
+        for row, line in enumerate(lines):
+            y = position + 0.46 * (row - (len(lines) - 1) / 2)
+            axes.text(-0.03, y, line, transform=across, ha="right", va="center_baseline", size=8.5)
+    return drawing, axes
+
+
+def _model_lines(axes: Axes, points: pd.DataFrame, x: str, y: str, selected: str, **style: Any) -> None:
+    looks = zip(cycle(PALETTE), cycle(_DASHES))
+    for model, line in points.groupby("model", sort=False):
+        if model == selected:
+            axes.plot(line[x], line[y], label=f"{model} (selected)", color=BLUE, linewidth=2.2, zorder=3, **style)
+        else:
+            colour, dashes = next(looks)
+            axes.plot(line[x], line[y], label=model, color=colour, linestyle=dashes, linewidth=1, **style)
+
+
+def _legend(drawing: Drawing, columns: int = 2) -> None:
+    drawing.legend(loc="lower center", ncols=columns, borderaxespad=0.1, columnspacing=1.2, handletextpad=0.5)

@@ -1,0 +1,154 @@
+"""How well the frozen models do on one held-out split: discrimination, alerts, calibration and net benefit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from aki_dag.report import figures
+from aki_dag.report.blocks import Block, Columns, Figure, Notice, Prose, Row, Table
+from aki_dag.report.cells import UNDEFINED, estimate, number
+from aki_dag.report.metrics import ALERTS, CALIBRATION, CONFUSION, METRICS, OVERALL, Metric
+from aki_dag.report.results import EVERYONE, Results, records
+from aki_dag.report.small_counts import NOTE
+from aki_dag.report.summary import HEADLINE
+
+
+def candidates(test: Results, merit: str) -> list[Block]:
+    """What was frozen for each candidate, and the validation figure that chose between them."""
+    validation = replace(test, split="validation")
+    models = test.inputs.manifest["models"]
+    rows: list[Row] = [
+        {
+            "Model": name,
+            "Predictors offered": number(len(model["predictors"])),
+            f"{METRICS[merit].label}, validation": validation.finding(merit, name),
+            "Map intercept": number(model["calibration"]["intercept"], 2) if model["calibration"] else UNDEFINED,
+            "Map slope": number(model["calibration"]["slope"], 2) if model["calibration"] else UNDEFINED,
+            "Alert threshold": number(model["threshold"], 3),
+        }
+        for name, model in models.items()
+    ]
+    note = "The map turns the logit of a model’s raw risk into its calibrated risk. The selected model is in bold."
+    return [Table("candidates", "The candidates, as frozen.", rows, note, test.models.index(test.selected))]
+
+
+def discrimination(results: Results) -> list[Block]:
+    blocks: list[Block] = [_by_model(results, "overall", "Discrimination and overall accuracy", OVERALL)]
+    curves = {name: results.rows("curves", curve=name) for name in ("roc", "precision_recall")}
+    if curves["roc"].empty:
+        return [*blocks, Prose("ROC and precision-recall curves need both events and non-events, so there are none.")]
+    drawn = [
+        Figure(
+            results.file("roc"),
+            f"ROC curves in {results.where}.",
+            partial(figures.roc, curves["roc"], results.selected),
+        ),
+        Figure(
+            results.file("precision-recall"),
+            f"Precision-recall curves in {results.where}.",
+            partial(figures.precision_recall, curves["precision_recall"], results.selected),
+        ),
+    ]
+    return [*blocks, Columns(drawn)]
+
+
+def alerts(results: Results) -> list[Block]:
+    confusion = _by_model(results, "confusion", "Confusion counts", CONFUSION)
+    return [
+        _by_model(results, "alerts", "Alerts at each model’s frozen threshold", ALERTS),
+        replace(confusion, note=NOTE, display="folded"),
+    ]
+
+
+def paired_differences(results: Results) -> list[Block]:
+    differences = records(results.rows("comparisons"))
+    if not differences:
+        return [Prose("There is no pair of different models to compare.")]
+    by_metric: dict[str, Row] = {}
+    for row in differences:
+        if row.subset == EVERYONE:
+            metric = METRICS[row.metric]
+            cells = by_metric.get(row.metric, {"Metric": metric.label})
+            by_metric[row.metric] = {**cells, f"{row.model} − {row.reference}": metric.cell(row, signed=True)}
+    note = "Both models are scored on the same resamples. An interval that holds 0 does not tell them apart."
+    leading = [row for name, row in by_metric.items() if name in OVERALL]
+    others = [row for name, row in by_metric.items() if name not in OVERALL]
+    return [
+        Table(results.file("differences"), f"Paired differences in {results.where}.", leading, note),
+        Table(results.file("differences-other"), "Paired differences in the other metrics.", others, display="folded"),
+    ]
+
+
+def calibration(results: Results) -> list[Block]:
+    """The selected model's calibration plot beside every model's decision curve, then the calibration figures."""
+    bins = results.rows("calibration_bins", model=results.selected)
+    smooth = results.rows("calibration_curve", model=results.selected)
+    decisions = results.rows("decision_curves").dropna(subset="net_benefit")
+    plot = Figure(
+        results.file("calibration"),
+        f"Calibration of `{results.selected}` in {results.where}: tenths of risk with 95% Wilson intervals"
+        + (", and a lowess curve." if len(smooth) else ". Its risks vary too little for a smooth curve."),
+        partial(figures.calibration, bins, smooth),
+    )
+    benefit = Figure(
+        results.file("decision-curves"),
+        f"Decision curves in {results.where}. A model helps at thresholds where it is above both treating all and "
+        "treating none. The axis is cut a little below zero.",
+        partial(figures.decision_curves, decisions, results.selected),
+    )
+    note = (
+        "Intercept and slope come from one logistic fit of the outcome on the logit of risk; 0 and 1 are perfect. "
+        f"Calibration-in-the-large is the intercept with the slope held at 1: above 0, risks are too low. {NOTE}"
+    )
+    points: list[Row] = [
+        {
+            "Model": row.model,
+            "Mean risk": number(row.mean_risk),
+            "Event rate": estimate(row.event_rate, row.lower, row.upper),
+        }
+        for row in records(results.rows("calibration_bins"))
+    ]
+    return [
+        Columns(
+            [
+                plot if len(bins) else Prose("There are no risks to draw a calibration plot from."),
+                benefit if len(decisions) else Prose("There are no risks to draw decision curves from."),
+            ]
+        ),
+        replace(_by_model(results, "calibration", "Calibration", CALIBRATION), note=note),
+        Table(results.file("calibration-bins"), "Every model’s tenths of risk.", points, display="link"),
+    ]
+
+
+def flagged_maps(results: Results) -> list[Block]:
+    models = results.inputs.manifest["models"]
+    flagged = [f"`{name}`" for name, model in models.items() if (model["calibration"] or {}).get("intercept_only")]
+    text = (
+        f"For {', '.join(flagged)}, the full calibration map would have reversed the ranking of patients or had no "
+        "finite fit, so only the intercept was corrected."
+    )
+    return [Notice("Intercept-only calibration.", text)] if flagged else []
+
+
+def across_datasets(everywhere: Sequence[Results]) -> Table:
+    rows: list[Row] = [
+        {
+            "Dataset": f"{results.dataset.name}, {results.split}"
+            + (" (simulated)" if results.dataset.simulated else ""),
+            "Patients": results.finding("n"),
+            "Events": results.finding("events"),
+            **{METRICS[name].label: results.finding(name) for name in HEADLINE},
+        }
+        for results in everywhere
+    ]
+    return Table("datasets", f"`{everywhere[0].selected}` on every held-out split.", rows, NOTE)
+
+
+def _by_model(results: Results, stem: str, subject: str, metrics: Mapping[str, Metric]) -> Table:
+    rows: list[Row] = [
+        {"Model": model, **{metric.label: results.finding(name, model) for name, metric in metrics.items()}}
+        for model in results.models
+    ]
+    return Table(
+        results.file(stem), f"{subject} in {results.where}.", rows, highlight=results.models.index(results.selected)
+    )

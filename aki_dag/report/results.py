@@ -1,0 +1,76 @@
+"""A study's results on one held-out split of one dataset: what most sections are drawn from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from aki_dag.report.cells import UNDEFINED, Cell
+from aki_dag.report.inputs import DatasetResults, ReportInputs
+from aki_dag.report.metrics import Findings, publishable
+
+EVERYONE = "all"
+
+
+@dataclass(frozen=True)
+class Results:
+    inputs: ReportInputs
+    dataset: DatasetResults
+    split: str
+
+    @property
+    def selected(self) -> str:
+        return str(self.inputs.manifest["selected"])
+
+    @property
+    def models(self) -> list[str]:
+        return list(self.inputs.manifest["models"])
+
+    @property
+    def where(self) -> str:
+        """For use in a sentence."""
+        name = self.dataset.name
+        return {"external": name, "new": f"the new patients of {name}"}.get(
+            self.split, f"the {self.split} part of {name}"
+        )
+
+    @property
+    def labelled(self) -> int:
+        rows = self.rows("audit")
+        return int(rows["n"].max()) if len(rows) else 0
+
+    @cached_property
+    def findings(self) -> Findings:
+        return publishable(self.rows("audit"), EVERYONE)
+
+    def finding(self, metric: str, model: str | None = None, subset: str = EVERYONE) -> Cell:
+        """A metric, `n` or `events`, fit to show. By default it is the selected model's."""
+        return self.findings.get((model or self.selected, subset), {}).get(metric, UNDEFINED)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """One of the study's tables, for the whole dataset."""
+        return self.dataset.table(f"{self.inputs.study}.{name}")
+
+    def rows(self, name: str, **equal: str) -> pd.DataFrame:
+        """The rows of one of the study's tables that are in this split and have these values."""
+        rows = self.table(name)
+        for column, value in {"split": self.split, **equal}.items():
+            rows = rows[rows[column] == value]
+        return rows
+
+    def labels(self, *tables: str) -> dict[str, str]:
+        """What the study's SQL says of the columns of these tables."""
+        described = (self.inputs.describe(f"{self.inputs.study}.{table}") for table in tables)
+        return {column: text.removesuffix(".") for columns in described for column, text in columns.items()}
+
+    def file(self, stem: str) -> str:
+        return f"{self.dataset.name}-{self.split}-{stem}"
+
+    def dataset_file(self, stem: str) -> str:
+        return f"{self.dataset.name}-{stem}"
+
+
+def records(rows: pd.DataFrame) -> list[Any]:
+    """Rows as named tuples, whose fields no type checker can know."""
+    return list(rows.itertuples(index=False))
