@@ -11,7 +11,6 @@ from aki_dag.report import figures
 from aki_dag.report.blocks import Block, Columns, Figure, Prose, Row, Table
 from aki_dag.report.metrics import ALERTS, CALIBRATION, CONFUSION, METRICS, OVERALL, SUPPRESSED, Metric
 from aki_dag.report.results import EVERYONE, Results, records
-from aki_dag.report.small_counts import NOTE
 
 
 def subset_audit(results: Results) -> list[Block]:
@@ -21,8 +20,9 @@ def subset_audit(results: Results) -> list[Block]:
     rule = f"fewer than {results.inputs.parameters.minimum_events} events or non-events"
     lead = (
         f"The same risks and threshold are judged within {len(subsets)} subsets, with nothing fitted again. "
-        f"A subset with {rule} is suppressed: here, {suppressed or 'none'} of them."
+        f"Subsets with {rule} are suppressed: here, {suppressed or 'none'}. All patients together never are."
     )
+    note = f"A suppressed subset has {rule}." if suppressed else ""
 
     def table(stem: str, subject: str, metrics: Mapping[str, Metric]) -> Table:
         columns = {"Patients": "n", "Events": "events"} | {metric.label: name for name, metric in metrics.items()}
@@ -31,7 +31,7 @@ def subset_audit(results: Results) -> list[Block]:
             for subset, label in subsets.items()
         ]
         caption = f"{subject} of `{results.selected}` by subset, in {results.where}."
-        return Table(results.file(f"audit-{stem}"), caption, rows, f"Suppressed: {rule}. {NOTE}", display="folded")
+        return Table(results.file(f"audit-{stem}"), caption, rows, note, display="folded")
 
     return [
         Prose(lead),

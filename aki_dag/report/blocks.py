@@ -6,6 +6,7 @@ from typing import Literal
 
 from aki_dag.report.cells import Cell
 from aki_dag.report.inputs import DatasetResults
+from aki_dag.report.small_counts import explanation
 from aki_dag.report.svg import Drawing
 
 Row = Mapping[str, str | Cell]
@@ -15,6 +16,7 @@ Row = Mapping[str, str | Cell]
 @dataclass(frozen=True)
 class Prose:
     text: str
+    small: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,11 @@ class Table:
     note: str = ""
     highlight: int | None = None
     """The position of a row to set in bold."""
-    display: Literal["open", "folded", "link"] = "open"
+    display: Literal["open", "unnumbered", "folded", "link"] = "open"
+
+    @property
+    def footnote(self) -> str:
+        return f"{self.note} {explanation(cell for row in self.rows for cell in row.values())}".strip()
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,11 @@ def share(count: float, total: float) -> Cell:
 def quartiles(median: float, q1: float, q3: float) -> Cell:
     if not math.isfinite(median):
         return UNDEFINED
-    middle, low, high = (
-        decimal(value, 1 if abs(median) >= 5 else 2).rstrip("0").rstrip(".") for value in (median, q1, q3)
-    )
+    middle, low, high = map(_three_digits, (median, q1, q3))
     return Cell(middle, f"[{low}, {high}]", {"": median, "q1": q1, "q3": q3})
+
+
+def _three_digits(value: float) -> str:
+    if abs(value) >= 100:
+        return decimal(value, 0)
+    return decimal(value, 1 if abs(value) >= 10 else 2).rstrip("0").rstrip(".")

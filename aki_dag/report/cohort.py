@@ -8,9 +8,9 @@ from aki_dag.report import figures
 from aki_dag.report.blocks import Block, Columns, Figure, Group, Prose, Row, Table
 from aki_dag.report.cells import UNDEFINED, Cell, number, quartiles, share
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import HIDDEN, NOTE, count, funnel, hidden_parts, is_small, parts
+from aki_dag.report.small_counts import HIDDEN, count, explanation, funnel, hidden_parts, is_small, parts
 
-SUMMARY_NOTE = f"Median [quartiles] of the observed values, or count (% of the group). {NOTE}"
+SUMMARY_NOTE = "Median [quartiles] of the observed values, or count (% of the group)."
 
 
 def attrition(results: Results) -> list[tuple[Any, Cell]]:
@@ -19,7 +19,7 @@ def attrition(results: Results) -> list[tuple[Any, Cell]]:
     return list(zip(steps, funnel([step.remaining for step in steps]), strict=True))
 
 
-def flow(results: Results) -> list[Block]:
+def flow(results: Results, *beside: Block) -> Block:
     steps, name = attrition(results), results.dataset.name
     excluded = list(_excluded([remaining for _, remaining in steps]))
     boxes = [
@@ -30,28 +30,16 @@ def flow(results: Results) -> list[Block]:
         {"Step": step.step, "Keeps": step.keeps, "Remaining": remaining, "Hindsight": step.hindsight}
         for step, remaining in steps
     ]
-    hindsight = [Prose(f"† {step.keeps}. {step.hindsight}") for step, _ in steps if step.hindsight]
+    hindsight = [Prose(f"† {step.keeps}. {step.hindsight}", small=True) for step, _ in steps if step.hindsight]
     lead = (
         "The rules marked † use hindsight: they could not be applied at the bedside at the time of prediction."
         if hindsight
         else "No cohort rule uses hindsight."
     )
-    return [
-        Columns(
-            [
-                Figure(
-                    results.dataset_file("flow"), f"Flow of patients in {name}. {NOTE}", partial(figures.flow, boxes)
-                ),
-                Group(
-                    [
-                        Prose(lead),
-                        *hindsight,
-                        Table(results.dataset_file("attrition"), "The flow as a table.", rows, display="link"),
-                    ]
-                ),
-            ]
-        )
-    ]
+    caption = f"Flow of patients in {name}. {explanation(remaining for _, remaining in steps)}".strip()
+    diagram = Figure(results.dataset_file("flow"), caption, partial(figures.flow, boxes))
+    table = Table(results.dataset_file("attrition"), "The flow as a table.", rows, display="link")
+    return Columns([Group([diagram, table]), Group([Prose(lead), *hindsight, *beside])])
 
 
 def table_one(results: Results, labels: Mapping[str, str], *, folded: bool = False) -> list[Block]:
@@ -73,7 +61,7 @@ def table_one(results: Results, labels: Mapping[str, str], *, folded: bool = Fal
     caption = f"Characteristics of the patients with a known outcome in {name}, by split."
     return [
         Table(results.dataset_file("table-one"), caption, values, SUMMARY_NOTE, display="folded" if folded else "open"),
-        Table(results.dataset_file("missing"), f"Missing values in {name}, by split.", gaps, NOTE, display="folded")
+        Table(results.dataset_file("missing"), f"Missing values in {name}, by split.", gaps, display="folded")
         if gaps
         else Prose("No value is missing."),
     ]

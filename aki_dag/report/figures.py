@@ -17,7 +17,7 @@ from aki_dag.report.svg import BLUE, FAINT, GREY, INK, PALETTE, VERMILION, WIDTH
 _REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 2))}
 _DASHES = ("-", (0, (5, 2)), (0, (5, 1.5, 1, 1.5)))
 _LOW_TO_HIGH = (BLUE, "#6db7e3", "#c9c3b4", "#eeaa55", VERMILION)
-_LABEL_WIDTH = 2.2
+_LABEL_WIDTH = 2.55
 
 
 def flow(steps: Sequence[tuple[str, str, str, bool]]) -> Drawing:
@@ -61,7 +61,7 @@ def precision_recall(curves: pd.DataFrame, selected: str) -> Drawing:
 
 
 def calibration(bins: pd.DataFrame, smooth: pd.DataFrame) -> Drawing:
-    drawing, axes = _plane("Predicted risk", "Observed event rate", 3)
+    drawing, axes = _plane("Predicted risk", "Observed event rate", 1)
     top = min(1.0, 1.08 * max([*bins["upper"], *bins["mean_risk"], *smooth["risk"], *smooth["event_rate"]]))
     axes.plot([0, 1], [0, 1], label="Perfect", **_REFERENCE)
     if len(smooth):
@@ -69,7 +69,7 @@ def calibration(bins: pd.DataFrame, smooth: pd.DataFrame) -> Drawing:
     axes.vlines(bins["mean_risk"], bins["lower"], bins["upper"], color=BLUE, linewidth=1)
     axes.plot(bins["mean_risk"], bins["event_rate"], "o", color=BLUE, ms=4.5, clip_on=False, label="Tenths of risk")
     axes.set(xlim=(0, top), ylim=(0, top))
-    _legend(drawing)
+    _legend(drawing, columns=3)
     return drawing
 
 
@@ -144,7 +144,7 @@ def _plane(x: str, y: str, entries: int) -> tuple[Drawing, Axes]:
     drawing, axes = canvas(3.0, left=0.65, bottom=0.6 + 0.19 * -(-entries // 2))
     axes.set(xlabel=x, ylabel=y)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(linewidth=0.6)
     return drawing, axes
 
@@ -155,11 +155,11 @@ def _labelled_rows(labels: Sequence[str], axis: str, legend: float = 0) -> tuple
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    axes.hlines(range(len(labels)), 0, 1, transform=axes.get_yaxis_transform(), color=FAINT, linewidth=0.6, zorder=0)
-    # Plain text is several times quicker to draw than ticks.
     across = axes.get_yaxis_transform()
+    axes.hlines(range(len(labels)), 0, 1, transform=across, color=FAINT, linewidth=0.6, zorder=0)
+    # Plain text is quicker to draw than ticks.
     for position, label in enumerate(labels):
-        lines = textwrap.wrap(label, 34, max_lines=2, placeholder="…")
+        lines = textwrap.wrap(label, 42, max_lines=2, placeholder="…")
         for row, line in enumerate(lines):
             y = position + 0.46 * (row - (len(lines) - 1) / 2)
             axes.text(-0.03, y, line, transform=across, ha="right", va="center_baseline", size=8.5)
@@ -170,7 +170,7 @@ def _model_lines(axes: Axes, points: pd.DataFrame, x: str, y: str, selected: str
     looks = zip(cycle(PALETTE), cycle(_DASHES))
     for model, line in points.groupby("model", sort=False):
         if model == selected:
-            axes.plot(line[x], line[y], label=f"{model} (selected)", color=BLUE, linewidth=2.2, zorder=3, **style)
+            axes.plot(line[x], line[y], label=f"{model!s} (selected)", color=BLUE, linewidth=2.2, zorder=3, **style)
         else:
             colour, dashes = next(looks)
             axes.plot(line[x], line[y], label=model, color=colour, linestyle=dashes, linewidth=1, **style)

@@ -28,9 +28,9 @@ OVERALL = {
 CALIBRATION = {
     "mean_risk": Metric("Mean risk"),
     "event_rate": Metric("Event rate"),
-    "calibration_intercept": Metric("Calibration intercept", 2),
-    "calibration_slope": Metric("Calibration slope", 2),
-    "calibration_in_the_large": Metric("Calibration-in-the-large", 2),
+    "calibration_intercept": Metric("Calibration intercept"),
+    "calibration_slope": Metric("Calibration slope"),
+    "calibration_in_the_large": Metric("Calibration-in-the-large"),
 }
 ALERTS = {
     "sensitivity": Metric("Sensitivity"),

@@ -88,7 +88,7 @@ def _prose(text: str) -> Markup:
 def _csv(rows: Sequence[Row], mark: str) -> str:
     records = [dict(_fields(row)) | ({("Origin", ""): mark} if mark else {}) for row in rows]
     headings = list(dict.fromkeys(heading for heading, _ in records[0]))
-    columns = sorted(dict.fromkeys(key for record in records for key in record), key=lambda key: headings.index(key[0]))
+    columns = sorted({key for record in records for key in record}, key=lambda key: (headings.index(key[0]), key[1]))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(as_text(" ".join(column).strip()) for column in columns)

@@ -9,7 +9,7 @@ from aki_dag.report.blocks import Block, Columns, Figure, Notice, Prose, Row, Ta
 from aki_dag.report.cells import UNDEFINED, estimate, number
 from aki_dag.report.metrics import ALERTS, CALIBRATION, CONFUSION, METRICS, OVERALL, Metric
 from aki_dag.report.results import EVERYONE, Results, records
-from aki_dag.report.small_counts import NOTE
+from aki_dag.report.small_counts import HIDDEN, is_small
 from aki_dag.report.summary import HEADLINE
 
 
@@ -56,7 +56,7 @@ def alerts(results: Results) -> list[Block]:
     confusion = _by_model(results, "confusion", "Confusion counts", CONFUSION)
     return [
         _by_model(results, "alerts", "Alerts at each model’s frozen threshold", ALERTS),
-        replace(confusion, note=NOTE, display="folded"),
+        replace(confusion, display="folded"),
     ]
 
 
@@ -98,13 +98,13 @@ def calibration(results: Results) -> list[Block]:
     )
     note = (
         "Intercept and slope come from one logistic fit of the outcome on the logit of risk; 0 and 1 are perfect. "
-        f"Calibration-in-the-large is the intercept with the slope held at 1: above 0, risks are too low. {NOTE}"
+        "Calibration-in-the-large is the intercept with the slope held at 1: above 0, risks are too low."
     )
     points: list[Row] = [
         {
             "Model": row.model,
             "Mean risk": number(row.mean_risk),
-            "Event rate": estimate(row.event_rate, row.lower, row.upper),
+            "Event rate": HIDDEN if is_small(row.n) else estimate(row.event_rate, row.lower, row.upper),
         }
         for row in records(results.rows("calibration_bins"))
     ]
@@ -141,7 +141,7 @@ def across_datasets(everywhere: Sequence[Results]) -> Table:
         }
         for results in everywhere
     ]
-    return Table("datasets", f"`{everywhere[0].selected}` on every held-out split.", rows, NOTE)
+    return Table("datasets", f"`{everywhere[0].selected}` on every held-out split.", rows)
 
 
 def _by_model(results: Results, stem: str, subject: str, metrics: Mapping[str, Metric]) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from aki_dag.report.blocks import Block, Prose, Row, Section, Table
 from aki_dag.report.inputs import DatasetResults, ReportInputs
 from aki_dag.report.results import records
-from aki_dag.report.small_counts import NOTE, count
+from aki_dag.report.small_counts import count
 
 
 def look_ahead(inputs: ReportInputs) -> list[Block]:
@@ -33,7 +33,7 @@ def data_quality(inputs: ReportInputs) -> list[Block]:
                 for row in records(dataset.table(name).sort_values(["concept", "finding"]))
             ]
             file = f"{dataset.name}-{name.replace('.', '-')}"
-            tables.append(Table(file, f"`{name}` in {dataset.name}.", rows, NOTE, display="folded"))
+            tables.append(Table(file, f"`{name}` in {dataset.name}.", rows, display="folded"))
         return _about(dataset, tables)
 
     lead = Prose("What was found in the source records and what was done about it, before any cohort rule.")

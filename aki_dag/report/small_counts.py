@@ -1,6 +1,6 @@
 """Hides counts of 1 to 9, and the counts from which a subtraction would give them back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from aki_dag.report.cells import Cell, number
 
@@ -14,6 +14,11 @@ NOTE = (
 
 def is_small(*counts: float) -> bool:
     return any(0 < value < FEWEST_SHOWN for value in counts)
+
+
+def explanation(cells: Iterable[object]) -> str:
+    """The note that these cells need, if any of them is hidden."""
+    return NOTE if any(cell in (SMALL, HIDDEN) for cell in cells) else ""
 
 
 def count(value: float, *, hidden: bool = False) -> Cell:

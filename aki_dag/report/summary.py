@@ -39,19 +39,16 @@ def sample_size_table(test: Results) -> Table:
     return Table("sample-size", "Riley’s criteria for the size of the training part.", rows)
 
 
-def size_sentence(results: Results) -> str:
-    patients, events = (results.finding(name).text for name in ("n", "events"))
-    return f"{patients} patients with a known outcome (events: {events})"
-
-
 def headline(results: Results) -> list[Block]:
     if not results.labelled:
         return [Prose(f"No outcome is known in {results.where}, so performance cannot be measured there.")]
     figures = {METRICS[name].label: results.finding(name) for name in HEADLINE}
-    blocks: list[Block] = [
-        Prose(f"In {results.where}, `{results.selected}` was scored on {size_sentence(results)}, with 95% intervals:"),
-        Headline(figures),
-    ]
+    patients, events = (results.finding(name).text for name in ("n", "events"))
+    lead = (
+        f"In {results.where}, {patients} patients have a known outcome (events: {events}). "
+        f"These are the figures of `{results.selected}` there, with 95% intervals."
+    )
+    blocks: list[Block] = [Prose(lead), Headline(figures)]
     if UNDEFINED in figures.values():
         blocks.append(Prose("A dash marks a figure that is undefined here, as happens with only one kind of outcome."))
     return blocks
@@ -86,7 +83,8 @@ def reading_notes(inputs: ReportInputs) -> list[Block]:
             "developing it again. A dash is a figure that is undefined."
         ),
         Prose(
-            f"The report holds no patient ids or dates. {NOTE} Estimates of performance and their curves are shown "
-            "for a held-out split of any size, and counts can be worked out from those of a very small one."
+            f"The report holds no patient ids or dates. {NOTE} That does not extend to estimates of performance "
+            "or their curves, which are shown for a split of any size. A small split’s counts can be worked out from "
+            "them, so check those before sharing the report."
         ),
     ]

@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure as Drawing
 
 __all__ = ["Drawing"]
@@ -69,7 +68,7 @@ def inline_svg(draw: Callable[[], Drawing], *, name: str, title: str, mark: str)
         if mark:
             top = 1 - 0.03 / drawing.get_figheight()
             drawing.text(0.99, top, mark, ha="right", va="top", color=VERMILION, size=8, weight="bold")
-        FigureCanvasSVG(drawing).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        drawing.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     root = ElementTree.fromstring(text.getvalue())
     _tidy(root, prefix=f"{name}-")
     root.attrib.update(role="img", style=_FONT)
@@ -101,6 +100,6 @@ def _tidy(root: ElementTree.Element, prefix: str) -> None:
             elif key in ("href", "clip-path"):
                 element.set(key, _REFERENCE.sub(lambda found: prefix + found[0], value))
             elif key in ("d", "x", "y"):
-                element.set(key, _SPARE_DIGITS.sub("", "".join(value.splitlines())))
+                element.set(key, _SPARE_DIGITS.sub("", " ".join(value.split())))
             elif key == "style":
                 element.set(key, _FONT_FAMILY.sub("", value))

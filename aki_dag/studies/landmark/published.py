@@ -8,8 +8,12 @@ from aki_dag.report.cohort import attrition, summarise
 from aki_dag.report.inputs import DatasetResults
 from aki_dag.report.metrics import METRICS
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import NOTE, parts
+from aki_dag.report.small_counts import parts
 
+TITLE = (
+    "Toward Explainable AI for Acute Kidney Injury Prediction in the ICU: Transparent Development, "
+    "Internal Validation, and Robustness Auditing of Machine Learning Models"
+)
 FULL_MIMIC_ROWS = {"core.stays": 94_458, "core.patients": 364_627}
 ATTRITION = {
     "icu_stays": 94_458,
@@ -22,6 +26,7 @@ ATTRITION = {
 }
 OUTCOMES = {"positive": 4_421, "no_creatinine": 7_775, "too_early": 8_125}
 SPLITS = {"train": (9_138, 2_652), "calibration": (2_284, 663), "validation": (1_523, 442), "test": (2_286, 664)}
+SELECTED_MODEL = "hist_boosting"
 SELECTED = {
     "auroc": 0.726,
     "average_precision": 0.523,
@@ -58,16 +63,16 @@ def comparison(test: Results, outcomes: Mapping[str, tuple[str, Cell]]) -> list[
     changed = sorted(test.inputs.parameters.model_dump(exclude_defaults=True, exclude={"develop_on"}))
     departures = [Prose(f"Parameters changed from the study’s defaults: {', '.join(changed)}.")] if changed else []
 
-    def table(stem: str, caption: str, figures: Iterator[tuple[str, Cell, Cell]], note: str) -> Table:
+    def table(stem: str, caption: str, figures: Iterator[tuple[str, Cell, Cell]], note: str = "") -> Table:
         rows: list[Row] = [{"Figure": label, "Paper": theirs, "This run": ours} for label, theirs, ours in figures]
         return Table(f"published-{stem}", caption, rows, note)
 
-    note = f"Each column is that of its own selected model; ours is `{test.selected}`. The paper had no LightGBM."
+    note = f"The paper selected `{SELECTED_MODEL}`, and this run `{test.selected}`. The paper did not try `lightgbm`."
     tables = [
-        table("cohort", f"The paper’s cohort and that of {name}.", _cohort(test, outcomes), NOTE),
+        table("cohort", f"The paper’s cohort and that of {name}.", _cohort(test, outcomes)),
         table("performance", "Performance on the test part.", _performance(test), note),
     ]
-    return [verdict, *departures, Columns(tables)]
+    return [Prose(f"The study follows the paper “{TITLE}”."), verdict, *departures, Columns(tables)]
 
 
 def _cohort(test: Results, outcomes: Mapping[str, tuple[str, Cell]]) -> Iterator[tuple[str, Cell, Cell]]:
@@ -77,7 +82,9 @@ def _cohort(test: Results, outcomes: Mapping[str, tuple[str, Cell]]) -> Iterator
         yield outcomes[kind][0], number(published), outcomes[kind][1]
     table = test.table("table_one")
     splits = records(table[table["variable"] == "label"])
-    sizes, events = parts([row.n for row in splits]), summarise(splits)[0] if splits else []
+    if not splits:
+        return
+    sizes, (events, _) = parts([row.n for row in splits]), summarise(splits)
     for row, size, positive in zip(splits, sizes, events, strict=True):
         if row.split in SPLITS:
             yield f"{row.split.capitalize()} part: patients", number(SPLITS[row.split][0]), size

@@ -9,7 +9,7 @@ from aki_dag.report.explanation import shap
 from aki_dag.report.inputs import ReportInputs
 from aki_dag.report.page import render_page
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import FEWEST_SHOWN, NOTE, parts
+from aki_dag.report.small_counts import FEWEST_SHOWN, is_small, parts
 from aki_dag.studies.landmark import published
 
 KNOWN = {"positive": "Positive: creatinine rose", "negative": "Negative: no rise, and tested near the end"}
@@ -54,9 +54,9 @@ def render(inputs: ReportInputs) -> dict[str, str]:
 def _design(inputs: ReportInputs) -> str:
     given, development = inputs.parameters, inputs.development
     return (
-        f"The prediction is made {given.landmark_hours} h after ICU entry, for the next {given.horizon_hours} h or "
-        f"until the patient leaves the ICU. A rise is at least {given.absolute_rise} mg/dL within "
-        f"{given.absolute_rise_hours} h, or to {given.relative_rise} times the lowest value of "
+        f"The prediction is made {given.landmark_hours} hours after ICU entry, for the next {given.horizon_hours} "
+        f"hours or until the stay ends. Creatinine must rise by {given.absolute_rise} mg/dL within "
+        f"{given.absolute_rise_hours} hours, or to {given.relative_rise} times its lowest value of the past "
         f"{given.relative_rise_days} days. Of {len(inputs.manifest['models'])} candidates developed on "
         f"{development.name} ({provenance.describe_source(development)}), `{inputs.manifest['selected']}` was selected."
     )
@@ -64,19 +64,20 @@ def _design(inputs: ReportInputs) -> str:
 
 def _cohort(results: Results) -> list[Block]:
     rows: list[Row] = [{"Outcome": label, "Patients": patients} for label, patients in _outcomes(results).values()]
-    outcomes = Table(results.dataset_file("outcomes"), f"Outcomes in {results.dataset.name}.", rows, NOTE)
+    outcomes = Table(
+        results.dataset_file("outcomes"), f"Outcomes in {results.dataset.name}.", rows, display="unnumbered"
+    )
     labels = {"label": "Creatinine rise (the outcome)"} | results.labels("features")
-    return [*cohort.flow(results), *cohort.table_one(results, labels, folded=results.split == "external"), outcomes]
+    return [cohort.flow(results, outcomes), *cohort.table_one(results, labels, folded=results.split == "external")]
 
 
 def _outcomes(results: Results) -> dict[str, tuple[str, Cell]]:
     table = results.table("outcome_counts")
     counts = dict(zip(table["indeterminate_kind"].fillna(table["outcome"]), table["n"], strict=True))
-    return {
-        kind: (label, cell)
-        for kinds in (KNOWN, UNKNOWN)
-        for (kind, label), cell in zip(kinds.items(), parts([counts.get(kind, 0) for kind in kinds]), strict=True)
-    }
+    known, unknown = ([counts.get(kind, 0) for kind in kinds] for kinds in (KNOWN, UNKNOWN))
+    # The flow diagram gives the total of each group, or only that of both if the first is small.
+    cells = parts(known + unknown) if is_small(sum(known)) else parts(known) + parts(unknown)
+    return {kind: (label, cell) for (kind, label), cell in zip((KNOWN | UNKNOWN).items(), cells, strict=True)}
 
 
 def _development(test: Results) -> list[Block]:
@@ -115,8 +116,8 @@ def _interpretation(results: Results) -> list[Section]:
     scored = {row.split: row for row in records(results.table("split_summary")) if row.selected}
     if all(split in scored and scored[split].n >= FEWEST_SHOWN for split in ("indeterminate", "test")):
         lead += (
-            f" Their mean predicted risk is {decimal(scored['indeterminate'].mean_risk)}, against "
-            f"{decimal(scored['test'].mean_risk)} in the test part."
+            f" The mean predicted risk is {decimal(scored['indeterminate'].mean_risk)} among the indeterminate "
+            f"patients, against {decimal(scored['test'].mean_risk)} in the test part."
         )
     roles = {"predictor": "predictors", "follow_up": "descriptors of follow-up"}
     labels = results.labels("outcomes", "features")
