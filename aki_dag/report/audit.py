@@ -20,7 +20,8 @@ def subset_audit(results: Results) -> list[Block]:
     rule = f"fewer than {results.inputs.parameters.minimum_events} events or non-events"
     lead = (
         f"The same risks and threshold are judged within {len(subsets)} subsets, with nothing fitted again. "
-        f"Subsets with {rule} are suppressed: here, {suppressed or 'none'}. All patients together never are."
+        f"Apart from that of all patients, a subset is suppressed if it has {rule}. "
+        f"Here that applies to {suppressed or 'none'}."
     )
     note = f"A suppressed subset has {rule}." if suppressed else ""
 

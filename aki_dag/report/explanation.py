@@ -38,16 +38,17 @@ def shap(results: Results) -> list[Block]:
         wide[[(part, predictor) for predictor in top["predictor"]]].set_axis(list(top["label"]), axis=1)
         for part in ("shap", "value")
     )
-    steady = ranking["label"][ranking["top_10_share"] >= 0.95]
     lead = (
         f"SHAP values say how far each predictor moves the raw score of {model}, before calibration, for patients "
-        "it was not developed on. They describe the model, and say nothing about causes. Predictors that are among "
-        f"the top 10 in at least 95% of resamples: {len(steady)}."
+        "it was not developed on. They describe the model, and say nothing about causes."
     )
+    if len(ranking) > 10:
+        lead += f" Of the top 10, {(ranking['top_10_share'] >= 0.95).sum()} stay there in at least 95% of resamples."
+    shown = f"The leading {len(top)} of {len(ranking)}" if len(top) < len(ranking) else "The model’s"
     drawn = [
         Figure(
             results.dataset_file("shap-ranking"),
-            f"The {len(top)} of {len(ranking)} predictors that matter most in {name}, with 95% intervals.",
+            f"{shown} predictors, by their weight in {name}, with 95% intervals.",
             partial(figures.forest, top.assign(estimate=top["mean_abs_shap"]), "Mean absolute SHAP value", 0),
         ),
         Figure(

@@ -17,7 +17,9 @@ from aki_dag.report.svg import BLUE, FAINT, GREY, INK, PALETTE, VERMILION, WIDTH
 _REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 2))}
 _DASHES = ("-", (0, (5, 2)), (0, (5, 1.5, 1, 1.5)))
 _LOW_TO_HIGH = (BLUE, "#6db7e3", "#c9c3b4", "#eeaa55", VERMILION)
-_LABEL_WIDTH = 2.55
+_LABEL_LETTERS = 42
+_LETTER_WIDTH = 0.062
+"""Inches, for an average letter of a wide font."""
 
 
 def flow(steps: Sequence[tuple[str, str, str, bool]]) -> Drawing:
@@ -117,9 +119,10 @@ def beeswarm(shap: pd.DataFrame, values: pd.DataFrame, axis: str) -> Drawing:
     drawing, axes = _labelled_rows(list(shap.columns), axis, legend=0.3)
     x = shap.to_numpy(dtype=float)
     y = np.column_stack([row + _swarm(column, np.ptp(x)) for row, column in enumerate(x.T)])
-    # The middle of the tied ranks, so that the two values of a flag fall on either side of the scale.
-    standing = ((values.rank() - 0.5) / values.count()).to_numpy(dtype=float)
-    band = np.floor(standing * len(_LOW_TO_HIGH))
+    # Ranks are stretched to fill the scale, so that a flag gets both end colours however rare it is.
+    ranks = values.rank()
+    standing = ((ranks - ranks.min()) / (ranks.max() - ranks.min())).fillna(0.5).where(values.notna())
+    band = np.round(standing.to_numpy(dtype=float) * (len(_LOW_TO_HIGH) - 1))
     axes.axvline(0, color=GREY, linewidth=0.8)
     groups = [(np.isnan(band), INK), *((band == index, colour) for index, colour in enumerate(_LOW_TO_HIGH))]
     for member, colour in groups:
@@ -150,7 +153,8 @@ def _plane(x: str, y: str, entries: int) -> tuple[Drawing, Axes]:
 
 
 def _labelled_rows(labels: Sequence[str], axis: str, legend: float = 0) -> tuple[Drawing, Axes]:
-    drawing, axes = canvas(0.25 * len(labels), left=_LABEL_WIDTH, bottom=0.5 + legend)
+    margin = 0.15 + _LETTER_WIDTH * min(max(map(len, labels)), _LABEL_LETTERS)
+    drawing, axes = canvas(0.25 * len(labels), left=margin, bottom=0.5 + legend)
     axes.set(xlabel=axis, ylim=(len(labels) - 0.5, -0.5))
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
@@ -159,7 +163,7 @@ def _labelled_rows(labels: Sequence[str], axis: str, legend: float = 0) -> tuple
     axes.hlines(range(len(labels)), 0, 1, transform=across, color=FAINT, linewidth=0.6, zorder=0)
     # Plain text is quicker to draw than ticks.
     for position, label in enumerate(labels):
-        lines = textwrap.wrap(label, 42, max_lines=2, placeholder="…")
+        lines = textwrap.wrap(label, _LABEL_LETTERS, max_lines=2, placeholder="…")
         for row, line in enumerate(lines):
             y = position + 0.46 * (row - (len(lines) - 1) / 2)
             axes.text(-0.03, y, line, transform=across, ha="right", va="center_baseline", size=8.5)

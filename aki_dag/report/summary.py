@@ -6,6 +6,7 @@ from aki_dag.report.inputs import ReportInputs
 from aki_dag.report.metrics import METRICS
 from aki_dag.report.results import Results, records
 from aki_dag.report.small_counts import NOTE, count, is_small
+from aki_dag.stats.sample_size import EXPLAINED_SHARE
 
 HEADLINE = ("auroc", "average_precision", "brier", "calibration_slope", "sensitivity", "ppv")
 
@@ -36,7 +37,8 @@ def sample_size_table(test: Results) -> Table:
         }
         for row in records(test.table("sample_size"))
     ]
-    return Table("sample-size", "Riley’s criteria for the size of the training part.", rows)
+    note = f"They assume one parameter for each predictor, and a Nagelkerke R² of {EXPLAINED_SHARE}."
+    return Table("sample-size", "Riley’s criteria for the size of the training part.", rows, note)
 
 
 def headline(results: Results) -> list[Block]:
