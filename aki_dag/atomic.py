@@ -16,9 +16,19 @@ def drafting(folder: Path) -> Iterator[Path]:
     try:
         yield draft
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove what killed processes left in a folder. The caller knows that nothing is writing there."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 32}.tmp"):
+        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft)
+    draft.unlink(missing_ok=True)
 
 
 def commit(draft: Path, path: Path) -> None:

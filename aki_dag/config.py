@@ -16,10 +16,11 @@ from pydantic import Field, ValidationError
 from aki_dag.atomic import write_text
 from aki_dag.errors import AkiError, suggestion
 from aki_dag.parameters import Parameters, StudyParameters
+from aki_dag.simulation_marker import is_simulated
 from aki_dag.studies.registry import STUDIES
 
 FORMAT_VERSION = 1
-SIMULATION_MARKER = "SIMULATED.txt"
+SECTIONS = {f"studies.{name}": study.parameters for name, study in STUDIES.items()}
 _Section = TypeVar("_Section", bound=Parameters)
 
 
@@ -69,6 +70,10 @@ class Config:
         return {f"{section}.{name}": value for section, group in self.studies.items() for name, value in group}
 
 
+def default_values() -> dict[str, object]:
+    return Config(Path(), {}, {name: study.parameters() for name, study in STUDIES.items()}).values()
+
+
 def data_folder(chosen: str | Path | None = None) -> Path:
     return Path(chosen or os.environ.get("AKI_DATA") or "data").expanduser().resolve()
 
@@ -102,10 +107,6 @@ def load_config(folder: Path | None = None) -> Config:
                 + suggestion(str(parameters.develop_on), datasets)
             )
     return Config(folder, datasets, studies)
-
-
-def is_simulated(paths: tuple[Path, ...]) -> bool:
-    return any((path / SIMULATION_MARKER).exists() for path in paths)
 
 
 def check_dataset_name(name: str) -> None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 class Parameters(BaseModel):
     """Immutable, validated settings. The docstring under each field is its description in the docs."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
 class StudyParameters(Parameters):

@@ -1,4 +1,5 @@
 -- Shared formulas. They are scalar and read no table, so lineage sees everything that flows through them.
+-- noqa: disable=CP05
 
 -- Exact, unlike date_diff, which counts hour boundaries.
 CREATE MACRO hours_between(since, till) AS (epoch_us(till) - epoch_us(since)) / 3600000000;

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from aki_dag.config import Dataset, check_dataset_name, is_simulated, load_config, save_dataset
+from aki_dag.config import Dataset, check_dataset_name, load_config, save_dataset
 from aki_dag.errors import AkiError
 from aki_dag.ingest.files import locate, recognise
 from aki_dag.ingest.identity import require_same_people
 from aki_dag.pipeline.runner import Pipeline
+from aki_dag.simulation_marker import is_simulated
 from aki_dag.studies.registry import STUDIES
 
 

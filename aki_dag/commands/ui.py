@@ -33,5 +33,5 @@ def ui(port: int) -> None:
         "--log-level",
         "warning",
     ]
-    environment = {**os.environ, "DAGSTER_HOME": str(home), "AKI_DATA": str(config.folder)}
+    environment = {**os.environ, "PYTHONWARNINGS": "ignore", "AKI_DATA": str(config.folder)}
     os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *options], environment)

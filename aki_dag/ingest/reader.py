@@ -26,7 +26,7 @@ _EXPECTED = {
     "text": "UTF-8 text",
 }
 _BLOCK_BYTES = 1 << 20
-_GZIP_ERRORS = (EOFError, igzip.BadGzipFile, isal_zlib.error)
+_GZIP_ERRORS: tuple[type[Exception], ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error)
 
 Progress = Callable[[float], None]
 """Told the share of the file that has been read."""
@@ -95,12 +95,14 @@ def _cast(path: Path, values: pa.Array, name: str, kind: str) -> pa.Array:
 def _read_csv(path: Path, columns: Mapping[str, str], progress: Progress) -> Batches:
     size = path.stat().st_size
     with path.open("rb") as stored:
-        content = cast(IO[bytes], igzip.open(stored) if path.suffix.lower() == ".gz" else stored)
+        content = cast(IO[bytes], igzip.IGzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored)
         first_line = content.readline(_BLOCK_BYTES).decode("utf-8-sig", errors="replace")
         if not first_line:
             raise AkiError(f"{path} is empty. Download it again.")
         header = next(csv.reader(first_line.splitlines()))
         spellings = _spellings(path, header, columns)
+        if len(first_line.splitlines()) == 1 and not content.read(1):
+            return
         content.seek(0)
         conversion = pyarrow.csv.ConvertOptions(
             include_columns=spellings,
@@ -135,7 +137,7 @@ class _Feed(io.RawIOBase):
     def read(self, size: int = -1) -> bytes:
         try:
             return b"" if self.stop.is_set() else self.content.read(size)
-        except (OSError, *_GZIP_ERRORS) as fault:
+        except Exception as fault:
             self.faults.append(fault.with_traceback(None))
             self.stop.set()
             return b""

@@ -57,8 +57,6 @@ def _stage(graph: Graph, name: str, steps: Sequence[Step]) -> dg.AssetsDefinitio
 
 
 def _spec(graph: Graph, step: Step) -> dg.AssetSpec:
-    sources = [step.source] if step.source else graph.catalog.sources
-    upstream = sorted({name for source in sources for name in step.upstream(source)})
     return dg.AssetSpec(
         asset_key(step.name),
         deps=[
@@ -66,7 +64,7 @@ def _spec(graph: Graph, step: Step) -> dg.AssetSpec:
             dg.AssetDep(asset_key(name), partition_mapping=dg.AllPartitionMapping())
             if isinstance(graph[name], ModelStep)
             else dg.AssetDep(asset_key(name))
-            for name in upstream
+            for name in graph.upstream(step)
         ],
         description=description(step),
         group_name=f"source_{step.source}" if step.source else step.schema,

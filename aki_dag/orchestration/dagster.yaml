@@ -6,3 +6,9 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: 2
+event_log_storage:
+  module: aki_dag.orchestration.history
+  class: EventLog
+  config:
+    base_dir:
+      env: DAGSTER_HOME

@@ -1,5 +1,6 @@
 """The Dagster history that the command line and the UI share."""
 
+import os
 from pathlib import Path
 
 import dagster as dg
@@ -23,7 +24,8 @@ def open_instance(config: Config) -> dg.DagsterInstance:
     """The data folder's instance, with one partition for each dataset."""
     # Two first runs at once would both try to create Dagster's tables.
     with Store(config.folder).lock("dagster"):
-        instance = dg.DagsterInstance.from_config(str(dagster_home(config.folder)))
+        os.environ["DAGSTER_HOME"] = str(dagster_home(config.folder))
+        instance = dg.DagsterInstance.get()
         sync_partitions(instance, config)
     return instance
 

@@ -1,7 +1,7 @@
 """All steps, and which of them a target needs."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from aki_dag.errors import AkiError, suggestion
@@ -48,18 +48,27 @@ class Graph(Mapping[str, Step]):
             raise AkiError(f"There is no study or table {target}.{suggestion(name, groups)}")
         return groups[name]
 
-    def needed(self, targets: Iterable[str], source: str) -> list[Step]:
-        """The targets and all that is upstream of them for a source format, in an order that builds."""
-        edges: dict[str, Iterable[str]] = {}
-        pending = [name for name in targets if self[name].source in (None, source)]
-        while pending:
-            if (name := pending.pop()) not in edges:
-                edges[name] = self[name].upstream(source)
-                pending += edges[name]
+    def upstream(self, step: Step) -> list[str]:
+        """What a step relies on in any source format."""
+        sources = [step.source] if step.source else self.catalog.sources
+        return sorted({name for source in sources for name in step.upstream(source)})
+
+    @cached_property
+    def in_order(self) -> list[Step]:
+        """Every step, after all that it relies on."""
+        sorter = TopologicalSorter({name: self.upstream(step) for name, step in self.items()})
         try:
-            return [self[name] for name in TopologicalSorter(dict(sorted(edges.items()))).static_order()]
+            return [self[name] for name in sorter.static_order()]
         except CycleError as cycle:
             raise AkiError(f"These tables read each other in a circle: {' -> '.join(cycle.args[1])}.") from None
+
+    def needed(self, targets: Iterable[str], source: str) -> list[Step]:
+        """The targets and all that is upstream of them for a source format, in order."""
+        names = {name for name in targets if self[name].source in (None, source)}
+        for step in reversed(self.in_order):
+            if step.name in names:
+                names.update(step.upstream(source))
+        return [step for step in self.in_order if step.name in names]
 
     def plan(self, targets: Iterable[str], source: str) -> list[Step]:
         """What is needed, with the summaries that it makes possible."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-import aki_dag
 from aki_dag.config import Dataset
 from aki_dag.hashing import code_digest
 from aki_dag.pipeline.step import Step
@@ -16,7 +15,7 @@ from aki_dag.warehouse.store import Stamp
 if TYPE_CHECKING:
     from aki_dag.pipeline.runner import Pipeline
 
-PACKAGE = Path(aki_dag.__file__).parent
+PACKAGE = Path(__file__).parents[1]
 
 
 class StudyStep(Step):

@@ -8,15 +8,16 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
+from aki_dag.atomic import remove_drafts, write_text
 from aki_dag.errors import AkiError
 from aki_dag.simulate import eicu, eicu_layout, mimic, mimic_layout, truth
 from aki_dag.simulate.cohort import Cohort, draw_cohort
-from aki_dag.simulate.files import Files, Part, partial_name, published
+from aki_dag.simulate.files import Files, Part
 from aki_dag.simulate.population import Hospitals, draw_hospitals
 from aki_dag.simulate.profiles import ACADEMIC, COMMUNITY, Profile
 from aki_dag.simulate.records import Records, keep_records
+from aki_dag.simulation_marker import MARKER
 
-MARKER = "SIMULATED.txt"
 MAX_PATIENTS = 3_000_000  # Ids then stay in their own ranges, and within 32 bits.
 BLOCK = 1_000  # Patients simulated together. Changing it changes every dataset.
 
@@ -73,12 +74,11 @@ def _claim(directory: Path, notice: str) -> None:
     folders = sorted({path.parent for path in paths} - {directory})
     if link := next((folder for folder in folders if folder.is_symlink()), None):
         raise AkiError(f"{link} is a link, and may lead to real data. Choose another folder. Nothing was changed.")
-    with published(directory / MARKER) as marker:
-        marker.write(notice.encode())
+    write_text(directory / MARKER, notice)
     for path in paths:
         path.unlink(missing_ok=True)
-        partial_name(path).unlink(missing_ok=True)
-    for folder in folders:
+    for folder in (*folders, directory):
+        remove_drafts(folder)
         if folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()
 

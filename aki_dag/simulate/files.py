@@ -1,9 +1,9 @@
 """Turns the writers' columns into files, block by block. No file has its real name until it is whole."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow.csv
 import pyarrow.parquet
 from isal import igzip
 
+from aki_dag.atomic import publishing
 from aki_dag.simulate.columns import Array
 
 ROW_NUMBER = "#"  # In a header, marks the column that counts the file's rows.
@@ -46,22 +47,6 @@ def text_where(condition: Array, replacement: str | None, otherwise: pa.Array) -
     return pc.if_else(condition, pa.scalar(replacement, pa.string()), otherwise)
 
 
-def partial_name(path: Path) -> Path:
-    return path.with_name(f".{path.name}.partial")
-
-
-@contextmanager
-def published(path: Path) -> Iterator[BinaryIO]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_name(path)
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 class Files(ExitStack):
     """A dataset's open files: Parquet by suffix, else gzipped CSV with the given space-separated header."""
 
@@ -91,7 +76,7 @@ class Files(ExitStack):
             self._streams[file].write(self._as_csv(file, table))
 
     def _open(self, file: str, schema: pa.Schema) -> Any:
-        raw = self.enter_context(published(self._directory / file))
+        raw = self.enter_context(self.enter_context(publishing(self._directory / file)).open("wb"))
         if file.endswith(".parquet"):
             return self.enter_context(pyarrow.parquet.ParquetWriter(raw, schema, use_dictionary=False))
         # No name and no time in the gzip header: the same seed must give the same bytes.

@@ -10,11 +10,11 @@ Two kinds of file are no table of their own, and are written into the queries th
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from importlib.resources import files
 from pathlib import Path
 
 from sqlglot import exp
 
-import aki_dag.sql
 from aki_dag.errors import AkiError, suggestion
 from aki_dag.hashing import digest
 from aki_dag.warehouse.codelist import CodeList
@@ -109,7 +109,13 @@ class Catalog:
             code_lists=code_lists,
             macros=tuple(macros),
             parameters=tuple(sorted({placeholder.name for placeholder in tree.find_all(exp.Placeholder)})),
-            code=digest([[part.code for part in (*used, *code_lists)], [tokens_of(macro) for macro in macros]]),
+            code=digest(
+                [
+                    [part.code for part in used],
+                    [codes.code for codes in code_lists],
+                    [tokens_of(macro) for macro in macros],
+                ]
+            ),
         )
 
     def code_values(self, reference: str) -> list[str]:
@@ -186,4 +192,4 @@ def _unqualified_tables(tree: exp.Expr) -> Iterator[exp.Table]:
 
 @cache
 def packaged_catalog() -> Catalog:
-    return Catalog(Path(aki_dag.sql.__file__).parent)
+    return Catalog(Path(str(files("aki_dag.sql"))))

@@ -21,11 +21,11 @@ compared AS (
     WINDOW
         short_look_back AS (
             PARTITION BY series_id ORDER BY occurred_at
-            RANGE BETWEEN to_hours($absolute_rise_hours) PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING
+            RANGE BETWEEN INTERVAL $absolute_rise_hours HOUR PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING
         ),
         long_look_back AS (
             PARTITION BY series_id ORDER BY occurred_at
-            RANGE BETWEEN to_hours(24 * $relative_rise_days) PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING
+            RANGE BETWEEN INTERVAL $relative_rise_days DAY PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING
         )
 )
 

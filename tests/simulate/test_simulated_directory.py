@@ -48,7 +48,7 @@ def test_the_marker_says_what_was_simulated(mimic):
 
 def test_a_new_simulation_replaces_the_old_one_and_spares_other_files(eicu, tmp_path):
     simulate(tmp_path, format="mimic", patients=2, seed=0)
-    (tmp_path / "icu/.chartevents.csv.gz.partial").write_text("left by a crash")
+    (tmp_path / f"icu/.{'a' * 32}.tmp").write_text("left by a crash")
     (tmp_path / "notes.txt").write_text("mine")
     simulate(tmp_path, format="eicu", patients=2, seed=0)
     assert set(contents(tmp_path)) == {"notes.txt", *contents(eicu.directory)}

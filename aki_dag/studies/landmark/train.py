@@ -44,7 +44,7 @@ def candidates(predictors: tuple[str, ...], parameters: TrainingParameters) -> l
 
 def train(parts: Mapping[str, Part], parameters: TrainingParameters) -> ModelSet:
     return develop(
-        candidates(tuple(parts["train"].features), parameters),
+        candidates(tuple(parts["train"].features.columns), parameters),
         **parts,
         threshold=partial(threshold_for_sensitivity, target=parameters.target_sensitivity),
         merit=average_precision,

@@ -11,10 +11,10 @@ SELECT
     admissions.discharged_at,
     admissions.died_at,
     greatest(
-        least(admissions.admitted_at, stays.entered_at), stays.entered_at - to_hours(24 * $history_days)
+        least(admissions.admitted_at, stays.entered_at), stays.entered_at - INTERVAL $history_days DAY
     ) AS history_from,  -- Start of the creatinine history.
-    stays.entered_at + to_hours($landmark_hours) AS landmark_at,  -- When the prediction is made.
-    stays.entered_at + to_hours($landmark_hours + $horizon_hours) AS horizon_at,  -- The latest end of follow-up.
+    stays.entered_at + INTERVAL $landmark_hours HOUR AS landmark_at,  -- When the prediction is made.
+    landmark_at + INTERVAL $horizon_hours HOUR AS horizon_at,  -- The latest end of follow-up.
     least(
         horizon_at, stays.exited_at, admissions.discharged_at, admissions.died_at
     ) AS ends_at  -- End of follow-up.

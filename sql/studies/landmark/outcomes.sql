@@ -47,7 +47,7 @@ SELECT
     CASE
         WHEN eligible.exited_at IS NULL THEN 'pending'
         WHEN watched.first_rise_at IS NOT NULL THEN 'positive'
-        WHEN watched.last_sampled_at >= eligible.ends_at - to_hours($negative_within_hours) THEN 'negative'
+        WHEN watched.last_sampled_at >= eligible.ends_at - INTERVAL $negative_within_hours HOUR THEN 'negative'
         ELSE 'indeterminate'
     END AS outcome,  -- positive, negative, indeterminate, or pending while the stay goes on.
     CASE outcome WHEN 'positive' THEN 1 WHEN 'negative' THEN 0 END AS label,  -- 1, 0, or null when not known.
@@ -57,9 +57,9 @@ SELECT
     END AS indeterminate_kind,  -- no_creatinine or too_early.
     hours_between(eligible.landmark_at, eligible.ends_at) AS follow_up_hours,  -- Follow-up, hours.
     eligible.ends_at = eligible.horizon_at AS ended_by_horizon,  -- Followed to the horizon.
-    eligible.ends_at IS NOT DISTINCT FROM eligible.exited_at AS ended_by_icu_exit,  -- Ended by ICU exit.
-    eligible.ends_at IS NOT DISTINCT FROM eligible.discharged_at AS ended_by_discharge,  -- Ended by discharge.
-    eligible.ends_at IS NOT DISTINCT FROM eligible.died_at AS ended_by_death,  -- Ended by death.
+    coalesce(eligible.ends_at = eligible.exited_at, FALSE) AS ended_by_icu_exit,  -- Ended by ICU exit.
+    coalesce(eligible.ends_at = eligible.discharged_at, FALSE) AS ended_by_discharge,  -- Ended by discharge.
+    coalesce(eligible.ends_at = eligible.died_at, FALSE) AS ended_by_death,  -- Ended by death.
     coalesce(watched.creatinine_count, 0) AS window_creatinine_count,  -- Creatinines during follow-up.
     hours_between(
         watched.last_sampled_at, eligible.ends_at
@@ -70,7 +70,7 @@ SELECT
     coalesce(watched.rise_before_icu, FALSE) AS rise_before_icu,  -- Rise before ICU entry.
     dialysed.stay_id IS NOT NULL AS dialysis_in_window,  -- Dialysis started during follow-up.
     watched.first_rise_at IS NOT NULL
-    AND coalesce(watched.first_rise_known_at > eligible.ends_at, TRUE) AS late_result  -- First rise stored late or never.
+    AND coalesce(watched.first_rise_known_at > eligible.ends_at, TRUE) AS late_result  -- First rise stored late.
 FROM eligible
 LEFT JOIN watched ON eligible.stay_id = watched.stay_id
 LEFT JOIN dialysed ON eligible.stay_id = dialysed.stay_id

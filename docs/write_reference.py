@@ -1,0 +1,44 @@
+"""Writes reference.md from the SQL files' comments and the parameters' docstrings: `python docs/write_reference.py`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from aki_dag.config import SECTIONS
+from aki_dag.pipeline.graph import packaged_graph
+from aki_dag.studies.registry import STUDIES
+from aki_dag.warehouse.lineage import Lineage
+
+PAGE = Path(__file__).with_name("reference.md")
+
+
+def lines() -> Iterator[str]:
+    yield "# Tables and parameters\n\nWritten by `python docs/write_reference.py`. Every table also has a `dataset` column."
+    yield "\n## Parameters"
+    for section, parameters in SECTIONS.items():
+        yield f"\n### [{section}]\n\n| name | default | meaning |\n|---|---|---|"
+        for name, field in parameters.model_fields.items():
+            default = "" if field.default is None else str(field.default)
+            yield f"| `{name}` | {default} | {' '.join((field.description or '').split())} |"
+    graph = packaged_graph()
+    lineage = Lineage(graph.catalog, "mimic")
+    for schema in ("core", "quality", "concepts", *STUDIES):
+        yield f"\n## {schema}"
+        for step in graph.in_order:
+            if step.schema != schema:
+                continue
+            yield f"\n### {step.name}\n\n{step.description}"
+            if file := graph.catalog.tables.get(step.name):
+                yield "\n| column | meaning |\n|---|---|"
+                for name in lineage.columns(step.name):
+                    yield f"| `{name}` | {file.columns[name].text if name in file.columns else ''} |"
+        if schema in STUDIES:
+            yield f"\n### Results of {schema}\n\n| table | holds |\n|---|---|"
+            yield from (f"| `{schema}.{name}` | {text} |" for name, text in STUDIES[schema].results.items())
+
+
+def page() -> str:
+    return "\n".join(lines()) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
