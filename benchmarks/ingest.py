@@ -63,8 +63,9 @@ def main(download: str, target: str = "landmark.features") -> None:
         use_fresh_folder(Path(scratch, "ingest"), Path(download))
         steps = raw_steps(target)
         files = list(steps.values())
+        megabytes = sum(path.stat().st_size for path in files) / 1e6
         print_comparison(
-            f"The {len(files)} files behind {target}, {sum(path.stat().st_size for path in files) / 1e6:,.0f} MB zipped",
+            f"The {len(files)} files behind {target}, {megabytes:,.0f} MB zipped",
             {
                 "DuckDB, whole tables": measure(partial(load_whole, files)),
                 "aki-dag ingest": measure(partial(ingest, list(steps))),

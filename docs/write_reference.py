@@ -12,7 +12,8 @@ PAGE = Path(__file__).with_name("reference.md")
 
 
 def lines() -> Iterator[str]:
-    yield "# Tables and parameters\n\nWritten by `python docs/write_reference.py`. Every table also has a `dataset` column."
+    yield "# Tables and parameters\n"
+    yield "Written by `python docs/write_reference.py`. Every table also has a `dataset` column."
     yield "\n## Parameters"
     for section, parameters in SECTIONS.items():
         yield f"\n### [{section}]\n\n| name | default | meaning |\n|---|---|---|"
