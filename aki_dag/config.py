@@ -14,13 +14,17 @@ from filelock import FileLock
 from pydantic import Field, ValidationError
 
 from aki_dag.atomic import write_text
+from aki_dag.concept_parameters import ConceptParameters
 from aki_dag.errors import AkiError, suggestion
 from aki_dag.parameters import Parameters, StudyParameters
 from aki_dag.simulation_marker import is_simulated
 from aki_dag.studies.registry import STUDIES
 
 FORMAT_VERSION = 1
-SECTIONS = {f"studies.{name}": study.parameters for name, study in STUDIES.items()}
+SECTIONS: dict[str, type[Parameters]] = {
+    "concepts": ConceptParameters,
+    **{f"studies.{name}": study.parameters for name, study in STUDIES.items()},
+}
 _Section = TypeVar("_Section", bound=Parameters)
 
 
@@ -33,6 +37,7 @@ class _DatasetSection(Parameters):
 class _TopLevel(Parameters):
     format_version: int = FORMAT_VERSION
     datasets: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    concepts: dict[str, Any] = Field(default_factory=dict)
     studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
@@ -48,6 +53,7 @@ class Dataset:
 class Config:
     folder: Path
     datasets: Mapping[str, Dataset]
+    concepts: ConceptParameters
     studies: Mapping[str, StudyParameters]
 
     def dataset(self, name: str) -> Dataset:
@@ -67,11 +73,13 @@ class Config:
 
     def values(self) -> dict[str, object]:
         """Every parameter, by the name that SQL knows it by: `section.name`."""
-        return {f"{section}.{name}": value for section, group in self.studies.items() for name, value in group}
+        sections: dict[str, Parameters] = {"concepts": self.concepts, **self.studies}
+        return {f"{section}.{name}": value for section, group in sections.items() for name, value in group}
 
 
 def default_values() -> dict[str, object]:
-    return Config(Path(), {}, {name: study.parameters() for name, study in STUDIES.items()}).values()
+    studies = {name: study.parameters() for name, study in STUDIES.items()}
+    return Config(Path(), {}, ConceptParameters(), studies).values()
 
 
 def data_folder(chosen: str | Path | None = None) -> Path:
@@ -106,7 +114,7 @@ def load_config(folder: Path | None = None) -> Config:
                 f"{path}: studies.{name}.develop_on is {parameters.develop_on}, which is not a dataset."
                 + suggestion(str(parameters.develop_on), datasets)
             )
-    return Config(folder, datasets, studies)
+    return Config(folder, datasets, _validate(ConceptParameters, top.concepts, path, "concepts."), studies)
 
 
 def check_dataset_name(name: str) -> None:

@@ -65,7 +65,7 @@ class Catalog:
             name = f"{schema}.{path.stem}"
             if path.suffix == ".csv":
                 self.code_lists[name] = CodeList(name, path)
-            elif path.suffix == ".sql":
+            elif path.suffix == ".sql" and schema != "macros":
                 section = schema if path.parent.parent.name == "studies" else "concepts"
                 self.files[name] = SqlFile(name, path, f"sql/{path.relative_to(self.root).as_posix()}", section)
 
@@ -132,7 +132,9 @@ class Catalog:
         tree = file.query.copy()
         for placeholder in tree.find_all(exp.Placeholder):
             placeholder.set("this", f"{file.section}.{placeholder.name}")
-        for table in [table for table in tree.find_all(exp.Table) if table.db]:
+        pending = [table for table in tree.find_all(exp.Table) if table.db]
+        while pending:
+            table = pending.pop()
             name = f"{source if table.db == 'source' else table.db}.{table.this.name}"
             known = self.files.keys() | self.code_lists.keys() | self.raw_tables.keys()
             if name not in known:
@@ -140,14 +142,14 @@ class Catalog:
                 raise AkiError(f"{file.label}, line {line}: there is no table {name}.{suggestion(name, known)}")
             if name in self.files and name not in self.tables:
                 inner = self._expand(self.files[name], source, used)
-                _bind(inner, self.files[name], table.this.expressions, file)
+                pending += _bind(inner, self.files[name], table.this.expressions, file)
                 table.replace(inner.subquery(table.alias or table.this.name, copy=False))
         return tree
 
     @cached_property
     def _macros(self) -> dict[str, exp.Expr]:
-        statements = SqlFile("macros", self.root / "macros.sql", "sql/macros.sql", "concepts").statements
-        return {statement.this.this.name: statement for statement in statements}
+        macros = [SqlFile("", path, f"sql/macros/{path.name}", "") for path in sorted(self.root.glob("macros/*.sql"))]
+        return {statement.this.this.name: statement for file in macros for statement in file.statements}
 
     def _macros_in(self, tree: exp.Expr) -> list[str]:
         """The macros that a query calls, each after those that it calls in turn."""
@@ -158,15 +160,16 @@ class Catalog:
         return list(dict.fromkeys(found))
 
 
-def _bind(template: exp.Query, file: SqlFile, arguments: Iterable[exp.Expr], caller: SqlFile) -> None:
-    """Point a template's relations and parameters at a call's arguments."""
+def _bind(template: exp.Query, file: SqlFile, arguments: Iterable[exp.Expr], caller: SqlFile) -> list[exp.Table]:
+    """Point a template's relations and parameters at a call's arguments. Returns the tables that they bring in."""
     given = {argument.this.name: argument.expression for argument in arguments}
     unused = set(given)
     # Its own CTEs are renamed, so that they cannot hide a caller's CTE of the same name.
     renamed = {cte.alias: f"{file.path.stem}_{cte.alias}" for cte in template.find_all(exp.CTE)}
     for cte in template.find_all(exp.CTE):
         cte.args["alias"].set("this", exp.to_identifier(renamed[cte.alias]))
-    for table in list(_unqualified_tables(template)):
+    relations = list(_unqualified_tables(template))
+    for table in relations:
         if table.name in renamed:
             target = exp.table_(renamed[table.name])
         elif table.name in given:
@@ -184,6 +187,7 @@ def _bind(template: exp.Query, file: SqlFile, arguments: Iterable[exp.Expr], cal
             unused.discard(name)
     if unused:
         raise AkiError(f"{caller.label}: {file.name} has no argument {min(unused)}.")
+    return [table for table in relations if table.db]
 
 
 def _unqualified_tables(tree: exp.Expr) -> Iterator[exp.Table]:

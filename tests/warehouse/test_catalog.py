@@ -15,7 +15,8 @@ TEMPLATE = "-- @template\nWITH inner_rows AS (SELECT n * $factor AS n FROM numbe
 def catalog_of(tmp_path):
     def make(**files):
         (tmp_path / "concepts").mkdir(exist_ok=True)
-        (tmp_path / "macros.sql").write_text("CREATE MACRO twice(x) AS 2 * x;")
+        (tmp_path / "macros").mkdir(exist_ok=True)
+        (tmp_path / "macros" / "all.sql").write_text("CREATE MACRO twice(x) AS 2 * x;")
         for name, text in files.items():
             (tmp_path / "concepts" / f"{name}.sql").write_text(text)
         return Catalog(tmp_path)

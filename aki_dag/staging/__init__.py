@@ -1,0 +1,1 @@
+"""KDIGO staging of one table, with no warehouse."""
