@@ -15,3 +15,7 @@ CREATE MACRO stands_at(known_at, superseded_at, moment) AS
 known_at <= moment AND coalesce(superseded_at > moment, TRUE);
 
 CREATE MACRO minutes_after(origin, minute_offset) AS origin + to_minutes(cast(minute_offset AS BIGINT));
+
+-- FiO2 is charted both as a fraction and as a percentage.
+CREATE MACRO in_percent(concept, amount) AS
+CASE WHEN concept = 'fio2' AND amount <= 1 THEN amount * 100 ELSE amount END;

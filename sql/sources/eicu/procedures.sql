@@ -1,4 +1,4 @@
--- One row per entry of dialysis or ventilation on the treatment list. It has only the time of entry, and no end.
+-- One row per entry of dialysis or ventilation on the treatment list. It has no end, so it stands for a while.
 WITH meanings AS (
     SELECT
         spellings.treatmentstring,
@@ -17,7 +17,7 @@ SELECT
     meanings.kind,
     minutes_after(clock.entered_at, entries.treatmentoffset) AS occurred_at,
     cast(NULL AS TIMESTAMP) AS stored_at,
-    cast(NULL AS TIMESTAMP) AS ended_at
+    occurred_at + INTERVAL $treatment_entry_hours HOUR AS ended_at
 FROM raw_eicu.treatment AS entries
 INNER JOIN meanings ON entries.treatmentstring = meanings.treatmentstring
 INNER JOIN eicu.clock AS clock ON entries.patientunitstayid = clock.stay_id

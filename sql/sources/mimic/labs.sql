@@ -1,10 +1,20 @@
 -- One row per result. Many carry no admission id, so results are tied to the patient alone.
+-- The ids of pO2 and pCO2 serve venous blood too: only the specimen's own type says that it is arterial.
+WITH arterial AS (
+    SELECT DISTINCT labevents.specimen_id
+    FROM raw_mimic.labevents AS labevents
+    INNER JOIN mimic.lab_dictionary AS items ON labevents.itemid = items.itemid
+    WHERE items.concept = 'specimen_type' AND labevents.value = 'ART.'
+)
+
 SELECT
     labevents.subject_id AS patient_id,
     items.concept,
     labevents.charttime AS occurred_at,
     labevents.storetime AS stored_at,
     cast(NULL AS TIMESTAMP) AS revised_at,
-    labevents.valuenum AS value
+    in_percent(items.concept, labevents.valuenum) AS value
 FROM raw_mimic.labevents AS labevents
 INNER JOIN mimic.lab_dictionary AS items ON labevents.itemid = items.itemid
+LEFT JOIN arterial ON labevents.specimen_id = arterial.specimen_id
+WHERE items.concept NOT IN ('pao2', 'paco2') OR arterial.specimen_id IS NOT NULL

@@ -14,11 +14,9 @@ WITH creatinine AS (
 ),
 
 kidney_failure AS (
-    SELECT diagnoses.admission_id
-    FROM core.diagnoses AS diagnoses
-    INNER JOIN concepts.condition_codes AS codes
-        ON diagnoses.icd_version = codes.icd_version AND diagnoses.icd_code = codes.prefix
-    WHERE codes.condition = 'end_stage_kidney_disease'
+    SELECT admission_id
+    FROM concepts.coded_conditions
+    WHERE condition = 'end_stage_kidney_disease'
     UNION
     SELECT stays.admission_id
     FROM landmark.first_stays AS stays

@@ -1,0 +1,18 @@
+-- One row per period that a vasopressor or inotrope ran at one rate.
+SELECT
+    infusions.patient_id,
+    infusions.admission_id,
+    infusions.stay_id,
+    infusions.drug,  -- Generic name.
+    infusions.occurred_at,  -- Its start.
+    greatest(infusions.stored_at, infusions.occurred_at) AS known_at,  -- When it was entered.
+    not_before(infusions.ended_at, infusions.occurred_at) AS ended_at,  -- Its end. @known_at ended_at
+    exact_decimal(CASE
+        WHEN NOT units.needs_weight THEN infusions.rate * units.factor
+        WHEN infusions.weight BETWEEN weights.low AND weights.high THEN infusions.rate * units.factor / infusions.weight
+    END) AS dose  -- µg/kg/min, or units/min for vasopressin; null when it ran at an unknown dose.
+FROM source.infusions AS infusions
+INNER JOIN core.ranges AS weights ON weights.concept = 'weight'
+LEFT JOIN core.dose_units AS units
+    ON lower(infusions.unit) = units.unit AND (infusions.drug = 'vasopressin') = units.of_units
+WHERE infusions.occurred_at IS NOT NULL AND coalesce(infusions.rate > 0, TRUE)

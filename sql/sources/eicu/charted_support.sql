@@ -1,0 +1,23 @@
+-- One row per ventilator setting, and per flowsheet total that shows dialysis without its kind.
+SELECT
+    patient_id,
+    admission_id,
+    stay_id,
+    'ventilation' AS treatment,
+    meaning AS kind,
+    occurred_at,
+    stored_at
+FROM eicu.respiratory_chart
+WHERE meaning <> 'fio2' AND value > 0
+UNION ALL
+SELECT
+    clock.patient_id,
+    clock.admission_id,
+    clock.stay_id,
+    'dialysis' AS treatment,
+    'unknown' AS kind,
+    minutes_after(clock.entered_at, cells.intakeoutputoffset) AS occurred_at,
+    minutes_after(clock.entered_at, cells.intakeoutputentryoffset) AS stored_at
+FROM raw_eicu.intakeoutput AS cells
+INNER JOIN eicu.clock AS clock ON cells.patientunitstayid = clock.stay_id
+WHERE cells.dialysistotal <> 0
