@@ -1,5 +1,6 @@
--- One row per series and sampling time: whether its creatinine is a KDIGO rise.
+-- One row per series and sampling time: what its creatinine is compared with, and whether it is a KDIGO rise.
 -- `results` has series_id, occurred_at and value. Values are decimals, so a rise of exactly 0.3 counts.
+-- Both references are the lowest earlier value of their look-back, or as `baseline` says its median or mean.
 -- @template
 WITH samples AS (
     SELECT
@@ -15,8 +16,16 @@ compared AS (
         series_id,
         occurred_at,
         creatinine,
-        min(creatinine) OVER short_look_back AS absolute_reference,
-        min(creatinine) OVER long_look_back AS relative_reference
+        CASE $baseline
+            WHEN 'rolling_median' THEN median(cast(creatinine AS DECIMAL(18, 6))) OVER short_look_back
+            WHEN 'rolling_mean' THEN reference_mean(sum(creatinine) OVER short_look_back, count(*) OVER short_look_back)
+            ELSE min(creatinine) OVER short_look_back
+        END AS absolute_reference,
+        CASE $baseline
+            WHEN 'rolling_median' THEN median(cast(creatinine AS DECIMAL(18, 6))) OVER long_look_back
+            WHEN 'rolling_mean' THEN reference_mean(sum(creatinine) OVER long_look_back, count(*) OVER long_look_back)
+            ELSE min(creatinine) OVER long_look_back
+        END AS relative_reference
     FROM samples
     WINDOW
         short_look_back AS (
@@ -35,7 +44,7 @@ SELECT
     creatinine,  -- The median of the results sampled at this time.
     absolute_reference,  -- What the absolute rise is measured from.
     relative_reference,  -- What the ratio is measured from.
-    coalesce(
-        creatinine >= absolute_reference + $absolute_rise OR creatinine >= relative_reference * $relative_rise, FALSE
+    is_creatinine_rise(
+        creatinine, absolute_reference, relative_reference, $absolute_rise, $relative_rise
     ) AS is_rise  -- Whether either test is met.
 FROM compared

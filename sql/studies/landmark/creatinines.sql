@@ -44,6 +44,7 @@ SELECT
 FROM sampling_times
 LEFT JOIN concepts.creatinine_rises(
     results := final_results,
+    baseline := 'rolling_min',
     absolute_rise := $absolute_rise,
     absolute_rise_hours := $absolute_rise_hours,
     relative_rise := $relative_rise,
