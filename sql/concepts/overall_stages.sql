@@ -3,64 +3,59 @@
 -- `creatinine` comes from concepts.creatinine_stages and `urine` from concepts.urine_stages. `dialysis` has
 -- series_id, started_at and ended_at (null while it goes on); `moments` has series_id and occurred_at.
 -- @template
-WITH events AS (
-    SELECT
-        series_id,
-        occurred_at,
-        stage AS creatinine_stage,
-        reason AS creatinine_reason,
-        creatinine,
-        absolute_reference,
-        relative_reference
-    FROM creatinine
-    UNION ALL BY NAME
-    SELECT
-        series_id,
-        occurred_at,
-        stage AS urine_stage,
-        reason AS urine_reason,
-        weight,
-        rate_6h,
-        rate_12h,
-        rate_24h
-    FROM urine
-    UNION ALL BY NAME
+WITH other_events AS (
     SELECT
         series_id,
         started_at AS occurred_at,
         coalesce(ended_at, 'infinity') AS dialysis_until
     FROM dialysis
-    UNION ALL BY NAME
+    UNION ALL
     SELECT
         series_id,
-        ended_at AS occurred_at
+        ended_at AS occurred_at,
+        NULL AS dialysis_until
     FROM dialysis
     WHERE ended_at IS NOT NULL
-    UNION ALL BY NAME
+    UNION ALL
     SELECT
         series_id,
-        occurred_at
+        occurred_at,
+        NULL AS dialysis_until
     FROM moments
+),
+
+other_times AS (
+    SELECT
+        series_id,
+        occurred_at,
+        max(dialysis_until) AS dialysis_until
+    FROM other_events
+    GROUP BY series_id, occurred_at
 ),
 
 times AS (
     SELECT
-        series_id,
-        occurred_at,
-        any_value(creatinine_stage) AS creatinine_stage,
-        any_value(creatinine_reason) AS creatinine_reason,
-        any_value(creatinine) AS creatinine,
-        any_value(absolute_reference) AS absolute_reference,
-        any_value(relative_reference) AS relative_reference,
-        any_value(urine_stage) AS urine_stage,
-        any_value(urine_reason) AS urine_reason,
-        any_value(weight) AS weight,
-        any_value(rate_6h) AS rate_6h,
-        any_value(rate_12h) AS rate_12h,
-        any_value(rate_24h) AS rate_24h,
-        max(dialysis_until) AS dialysis_until
-    FROM events
-    GROUP BY series_id, occurred_at
+        coalesce(urine.series_id, creatinine.series_id, other_times.series_id) AS series_id,
+        coalesce(urine.occurred_at, creatinine.occurred_at, other_times.occurred_at) AS occurred_at,
+        creatinine.stage AS creatinine_stage,
+        creatinine.reason AS creatinine_reason,
+        creatinine.creatinine,
+        creatinine.absolute_reference,
+        creatinine.relative_reference,
+        urine.stage AS urine_stage,
+        urine.reason AS urine_reason,
+        urine.weight,
+        urine.rate_6h,
+        urine.rate_12h,
+        urine.rate_24h,
+        other_times.dialysis_until
+    FROM creatinine
+    FULL JOIN other_times
+        ON creatinine.series_id = other_times.series_id AND creatinine.occurred_at = other_times.occurred_at
+    FULL JOIN urine
+        ON
+            coalesce(creatinine.series_id, other_times.series_id) = urine.series_id
+            AND coalesce(creatinine.occurred_at, other_times.occurred_at) = urine.occurred_at
 ),
 
 held AS (
