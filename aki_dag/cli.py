@@ -97,6 +97,44 @@ def simulate(directory: Path, source: Literal["mimic", "eicu"], patients: int, s
     print(f"Wrote {patients:,} simulated patients to {directory}")
 
 
+def _pairs(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    if malformed := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{malformed[0]} has no equals sign.")
+    return {name.strip(): value.strip() for name, _, value in (pair.partition("=") for pair in pairs)}
+
+
+@aki.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--column", "columns", multiple=True, callback=_pairs, metavar="NAME=HEADER", help="Rename a column.")
+@click.option("--creatinine-unit", metavar="mg/dL|umol/L", help="Default: mg/dL.")
+@click.option(
+    "--baseline",
+    metavar="RULE",
+    help="rolling_min (default), rolling_median, rolling_mean, first_of_admission, prior_median (reads admitted_at), "
+    "back_calculated (reads age and sex) or given (reads baseline_creatinine).",
+)
+@click.option("--urine-rule", metavar="mean|every_hour", help="What must be low in a urine window. Default: mean.")
+@click.option(
+    "--stage3-needs-rise/--no-stage3-needs-rise",
+    default=None,
+    help="Whether 4.0 mg/dL is stage 3 only with a rise. Default: it is.",
+)
+@click.option("--set", "numbers", multiple=True, callback=_pairs, metavar="NAME=VALUE", help="Any KDIGO parameter.")
+@click.option("--date-order", metavar="dmy|mdy|ymd", help="For dates that do not show it.")
+@click.option("--decimal", metavar="point|comma", help="For numbers that do not show it.")
+@click.option("--timezone", metavar="ZONE", help="Of times without one, such as Europe/Berlin.")
+@click.option("--encoding", default="utf-8", show_default=True, metavar="NAME", help="Of the file.")
+def kdigo(file: Path, encoding: str, numbers: dict[str, str], **options: object) -> None:
+    """Stage one CSV by KDIGO, to standard output.
+
+    FILE has the columns patient_id and time, and any of creatinine, urine_ml, weight_kg and dialysis.
+    Its rows are printed with creatinine_stage, urine_stage, stage and reason.
+    """
+    from aki_dag.commands.kdigo import kdigo
+
+    kdigo(file, encoding, {**numbers, **{name: value for name, value in options.items() if value not in (None, {})}})
+
+
 @aki.command()
 def verify() -> None:
     """Check every frozen hash again."""

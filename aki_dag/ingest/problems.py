@@ -1,0 +1,28 @@
+"""What is wrong with a table that a person supplied. A problem says where, and never quotes a cell."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+_LINES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Problem:
+    cause: str
+    column: str | None = None
+    lines: Sequence[int] = ()
+    option: str | None = None
+    """The setting that may put it right: encoding, columns, decimal, date_order, timezone, or a caller's own."""
+
+    def describe(self, spell_option: Callable[[str], str] = str, line_word: str = "line") -> str:
+        """One sentence or two. `spell_option` writes a setting as the user would type it."""
+        places = []
+        if self.lines:
+            shown = ", ".join(map(str, self.lines[:_LINES_SHOWN]))
+            others = len(self.lines) - _LINES_SHOWN
+            plural = "s" if len(self.lines) > 1 else ""
+            places.append(f"{line_word}{plural} {shown}" + (f" and {others:,} more" if others > 0 else ""))
+        if self.column is not None:
+            places.append(f"column {self.column}")
+        where = f"{', '.join(places)}: " if places else ""
+        return f"{where}{self.cause}." + (f" See {spell_option(self.option)}." if self.option else "")

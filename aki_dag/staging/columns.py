@@ -1,0 +1,58 @@
+"""Which of a sheet's columns holds what."""
+
+from difflib import get_close_matches
+
+from aki_dag.ingest.problems import Problem
+from aki_dag.ingest.sheet import Sheet, name_key
+from aki_dag.staging.options import Role, StagingOptions
+
+RESULTS = ("creatinine_stage", "urine_stage", "stage", "reason")
+
+_REQUIRED: tuple[Role, ...] = ("patient_id", "time")
+# Each with how other names for it begin. Passing over such a column would understate the stage.
+_MEASURES: dict[Role, tuple[str, ...]] = {
+    "creatinine": ("creatinin", "kreatinin", "serumcreat"),
+    "urine_ml": ("urine",),
+    "weight_kg": ("weight",),
+    "dialysis": ("dialys", "rrt", "crrt"),
+}
+_BASELINE_NEEDS: dict[str, tuple[Role, ...]] = {
+    "prior_median": ("admitted_at",),
+    "back_calculated": ("age", "sex"),
+    "given": ("baseline_creatinine",),
+}
+
+
+def locate_columns(sheet: Sheet, options: StagingOptions) -> dict[Role, int]:
+    """The position of each column that these options read."""
+    required = (*_REQUIRED, *_BASELINE_NEEDS.get(options.baseline, ()))
+    wanted = [*required, *_MEASURES]
+    if options.baseline == "first_of_admission":
+        wanted.append("admitted_at")
+    names = options.column_names
+    found = {role: at for role in wanted if role in names and (at := sheet.find(names[role])) is not None}
+    spare = {name_key(title): title for at, title in enumerate(sheet.header) if at not in found.values()}
+    spare = {key: title for key, title in spare.items() if title not in RESULTS}
+
+    for role in wanted:
+        if role in found or (role not in names and role not in required):
+            continue
+        name = names.get(role, role)
+        alike = get_close_matches(name_key(name), spare, cutoff=0.8)
+        alike += [key for key in spare if key.startswith(_MEASURES.get(role, ()))]
+        if role in required or role in options.columns:
+            cause = f"there is no column {name}. The header has {', '.join(sheet.header)}"
+            sheet.problems.append(Problem(cause, option="columns"))
+        elif alike:
+            cause = f"is this {role}? If so give its name for {role}, and if not give an empty name"
+            sheet.problems.append(Problem(cause, spare[alike[0]], option="columns"))
+    if found.keys().isdisjoint({"creatinine", "urine_ml", "dialysis"}):
+        cause = "there is nothing to stage: no column creatinine, urine_ml or dialysis"
+        sheet.problems.append(Problem(cause, option="columns"))
+    if len(set(found.values())) < len(found):
+        sheet.problems.append(Problem("one column is named for two purposes", option="columns"))
+    # A table with all four was staged before, and they are replaced.
+    taken = [name for name in RESULTS if name in sheet.header]
+    if len(taken) < len(RESULTS):
+        sheet.problems += [Problem("the result has a column of this name. Rename it", name) for name in taken]
+    return found

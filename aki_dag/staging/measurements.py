@@ -1,0 +1,105 @@
+"""A sheet's cells as the typed, plausible measurements that the staging SQL reads."""
+
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from aki_dag.ingest.cells import YES_OR_NO, decimal_mark, read_choices, read_numbers, read_text
+from aki_dag.ingest.problems import Problem
+from aki_dag.ingest.sheet import Sheet
+from aki_dag.ingest.times import read_times
+from aki_dag.staging.columns import locate_columns
+from aki_dag.staging.options import Role, StagingOptions
+from aki_dag.warehouse.catalog import packaged_catalog
+
+OLDEST_AGE = 120
+MEDIAN_CREATININE_LIMIT = 20
+"""Values that centre above this are µmol/L, even if each is possible in mg/dL."""
+
+_CONCEPTS: dict[Role, str] = {
+    "creatinine": "creatinine",
+    "baseline_creatinine": "creatinine",
+    "urine_ml": "urine",
+    "weight_kg": "weight",
+    "age": "age",
+}
+_SEXES = {"f": "F", "female": "F", "m": "M", "male": "M"}
+_TYPES: dict[Role, pa.DataType] = {
+    **dict.fromkeys(_CONCEPTS, pa.float64()),
+    "dialysis": pa.bool_(),
+    "admitted_at": pa.timestamp("us"),
+    "sex": pa.string(),
+}
+
+
+def read_measurements(sheet: Sheet, options: StagingOptions) -> pa.Table | None:
+    """None if anything is wrong, and then `sheet.problems` has all of it."""
+    columns = locate_columns(sheet, options) if sheet.header else {}
+    numeric = {role: column for role, column in columns.items() if role in _CONCEPTS}
+    mark = options.decimal or decimal_mark(sheet, numeric.values())
+    values: dict[Role, pa.Array] = {}
+    for role, column in columns.items():
+        if role in numeric:
+            values[role] = read_numbers(sheet, column, mark)
+            _check_range(sheet, column, values[role], _CONCEPTS[role], options)
+        elif role in ("time", "admitted_at"):
+            values[role] = read_times(sheet, column, options.date_order, options.timezone)
+        elif role == "dialysis":
+            values[role] = read_choices(sheet, column, YES_OR_NO, "1 or 0, yes or no, true or false")
+        elif role == "sex":
+            values[role] = read_choices(sheet, column, _SEXES, "F or M")
+        else:
+            values[role] = read_text(sheet, column).dictionary_encode().indices
+        if role in ("patient_id", "time") and values[role].null_count:
+            sheet.report(column, read_text(sheet, column).is_null(), "empty, and every row needs it")
+    for role in ("admitted_at", "sex", "baseline_creatinine"):
+        if role in values and "patient_id" in values:
+            _check_constant(sheet, columns[role], values[role], values["patient_id"])
+    if sheet.problems or not columns:
+        sheet.problems = sheet.problems or [Problem("it has no columns")]
+        return None
+    rows = len(sheet.lines)
+    return pa.table(
+        {
+            "position": pa.arange(0, rows),
+            "series_id": values["patient_id"],
+            "occurred_at": values["time"],
+            **{role: values[role] if role in values else pa.nulls(rows, kind) for role, kind in _TYPES.items()},
+        }
+    )
+
+
+def _plausible_range(concept: str) -> tuple[Decimal, Decimal, str]:
+    if concept == "age":
+        return Decimal(0), Decimal(OLDEST_AGE), "years"
+    ranges = packaged_catalog().code_lists["core.ranges"].columns
+    row = ranges["concept"].index(concept)
+    return Decimal(ranges["low"][row]), Decimal(ranges["high"][row]), ranges["unit"][row]
+
+
+def _check_range(sheet: Sheet, column: int, values: pa.Array, concept: str, options: StagingOptions) -> None:
+    low, high, unit = _plausible_range(concept)
+    if concept == "creatinine" and options.in_umol:
+        low, high, unit = low * options.units_per_mg_dl, high * options.units_per_mg_dl, "µmol/L"
+    too_low, too_high = pc.less(values, float(low)), pc.greater(values, float(high))
+    outside = f"outside the plausible range of {low.normalize():f} to {high.normalize():f} {unit}"
+    if concept != "creatinine":
+        sheet.report(column, pc.or_(too_low, too_high), f"{outside}. Correct or empty the cell")
+    elif options.in_umol:
+        sheet.report(column, too_low, f"{outside}, as a value in mg/dL would be", "creatinine_unit")
+        sheet.report(column, too_high, f"{outside}. Correct or empty the cell")
+    else:
+        sheet.report(column, too_low, f"{outside}. Correct or empty the cell")
+        if not options.creatinine_unit and (pc.quantile(values)[0].as_py() or 0) > MEDIAN_CREATININE_LIMIT:
+            high_values = pc.greater(values, MEDIAN_CREATININE_LIMIT)
+            sheet.report(column, high_values, "the values look like µmol/L, not mg/dL", "creatinine_unit")
+        else:
+            sheet.report(column, too_high, f"{outside}, as a value in µmol/L would be", "creatinine_unit")
+
+
+def _check_constant(sheet: Sheet, column: int, values: pa.Array, patients: pa.Array) -> None:
+    filled = values.is_valid()
+    first = values.filter(filled).take(pc.index_in(patients, patients.filter(filled)))
+    cause = "differs from an earlier row of the same patient. Give each admission its own id"
+    sheet.report(column, pc.not_equal(values, first), cause)

@@ -1,0 +1,30 @@
+"""Runs the warehouse's KDIGO SQL on one sheet."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from aki_dag.errors import AkiError
+from aki_dag.ingest.sheet import Sheet
+from aki_dag.staging.columns import RESULTS
+from aki_dag.staging.measurements import read_measurements
+from aki_dag.staging.options import StagingOptions
+from aki_dag.warehouse.catalog import packaged_catalog
+from aki_dag.warehouse.engine import Engine, explained
+
+_NO_SOURCE = ""
+
+
+def stage_sheet(
+    sheet: Sheet, options: StagingOptions, name: str, spell_option: Callable[[str], str], line_word: str = "line"
+) -> pa.Table:
+    """The result columns, row for row. The last three arguments word the message if the sheet has problems."""
+    measurements = read_measurements(sheet, options)
+    if measurements is None:
+        problems = dict.fromkeys(f"\n  {problem.describe(spell_option, line_word)}" for problem in sheet.problems)
+        raise AkiError(f"{name} was not staged:{''.join(problems)}")
+    catalog = packaged_catalog()
+    query = catalog.query("concepts.staged_measurements", _NO_SOURCE)
+    with Engine(catalog, _NO_SOURCE, options.sql_values()) as engine, explained(query):
+        engine.db.register("measurements", measurements)
+        return engine.db.sql(engine.prepare(query)).to_arrow_table().select(RESULTS)
