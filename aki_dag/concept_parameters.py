@@ -22,12 +22,14 @@ class SupportParameters(Parameters):
 class ScoreParameters(Parameters):
     intubated_gcs: Literal["normal", "verbal_1"] = "normal"
     """An intubated patient's GCS: 15, or eye plus motor plus 1."""
+    same_day_surgery: Literal["unscheduled", "scheduled"] = "unscheduled"
+    """How SAPS II takes MIMIC-IV's same-day surgical admissions. The default keeps scores comparable with mimic-code."""
     fio2_hours: int = Field(4, ge=0, le=48)
     """A gas with no FiO2 of its own takes the last one charted this long before."""
     daily_urine_hours: int = Field(12, ge=1, le=24)
     """Urine is scored, scaled to a day, only if its records span this long."""
     first_day_lead_hours: int = Field(6, ge=0, le=48)
-    """The first day's window opens this long before ICU entry."""
+    """The first day's SOFA, LODS and SIRS begin this long before ICU entry."""
     sofa_hours: int = Field(24, ge=1, le=168)
     """Length of hourly SOFA's rolling window."""
     history_years: int = Field(10, ge=0, le=20)

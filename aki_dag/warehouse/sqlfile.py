@@ -79,6 +79,8 @@ class SqlFile:
     def query(self) -> exp.Query:
         if len(self.statements) != 1 or not isinstance(self.statements[0], exp.Query):
             raise AkiError(f"{self.label} must hold exactly one SELECT.")
+        if any(union.args.get("by_name") for union in self.statements[0].find_all(exp.SetOperation)):
+            raise AkiError(f"{self.label}: lineage cannot follow UNION BY NAME. List the columns in one order instead.")
         return self.statements[0]
 
     @cached_property

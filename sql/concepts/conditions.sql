@@ -7,8 +7,8 @@ SELECT
     min(known_at) AS known_at  -- When it was first on record.
 FROM (
     SELECT * FROM concepts.coded_conditions
-    UNION ALL BY NAME
-    SELECT * FROM core.history
+    UNION ALL
+    SELECT patient_id, admission_id, condition, known_at FROM core.history
 )
 WHERE admission_id IS NOT NULL
 GROUP BY patient_id, admission_id, condition

@@ -10,6 +10,6 @@ SELECT
     ended_at  -- Until when; null while it goes on.
 FROM (
     SELECT * FROM core.procedures
-    UNION ALL BY NAME
+    UNION ALL
     SELECT * FROM core.charted_support
 )

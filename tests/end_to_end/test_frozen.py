@@ -131,6 +131,19 @@ def test_a_row_whose_features_change_keeps_its_first_risk_and_is_counted(trained
     pd.testing.assert_frame_equal(trained.frame(RISKS), before, check_exact=True)
 
 
+def test_patients_who_developed_the_model_are_not_external_under_another_name(trained):
+    trained.aki("add", "copy", trained.folder / "source")
+    assert "left out of external validation" in trained.aki("run", "landmark.audit")
+    query = "SELECT DISTINCT n, estimate FROM landmark.audit WHERE split = '{}' AND subset = 'all' AND metric = 'auroc' ORDER BY ALL"
+    pd.testing.assert_frame_equal(trained.frame(query.format("external")), trained.frame(query.format("test")))
+
+
+def test_risks_are_not_joined_to_outcomes_defined_otherwise(trained):
+    trained.set("landmark", horizon_hours=24)
+    trained.aki("run", "landmark.outcomes")
+    assert trained.values("SELECT count(label) FROM landmark.predictions") == [0]
+
+
 def test_a_new_protocol_trains_and_going_back_to_the_old_one_does_not(trained):
     trained.set("landmark", forest_depth=3)
     trained.aki("run", "landmark.model")

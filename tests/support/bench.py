@@ -3,6 +3,8 @@
 import re
 from datetime import datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
@@ -10,6 +12,7 @@ from aki_dag.config import default_values
 from aki_dag.ingest.reader import schema_of
 from aki_dag.warehouse.catalog import packaged_catalog
 from aki_dag.warehouse.engine import Engine
+from aki_dag.warehouse.sqlfile import SqlFile
 
 ENTRY = datetime(2150, 1, 10, 8)
 ONE_PATIENT = {"patient_id": 1, "admission_id": 1, "stay_id": 1}
@@ -71,9 +74,23 @@ class Bench(Engine):
         self.derive(table)
         return self.db.sql(f"FROM {table} WHERE {where} ORDER BY ALL").to_arrow_table().to_pylist()
 
+    def query(self, text):
+        """The rows of a SELECT written as a study would write it, with templates and macros."""
+        with TemporaryDirectory() as folder:
+            Path(folder, "test.sql").write_text(text)
+            query = self.catalog.compile(
+                SqlFile("test.test", Path(folder, "test.sql"), "test", "concepts"), self.source
+            )
+        return self.db.execute(self.prepare(query)).fetchall()
+
     def one(self, table, where="TRUE"):
         [row] = self.rows(table, where)
         return row
 
     def column(self, table, name, where="TRUE"):
         return [row[name] for row in self.rows(table, where)]
+
+
+def eicu(patients="patientunitstayid\n1", **constants):
+    unit = {"uniquepid": "a", "patienthealthsystemstayid": 1, "hospitaladmitoffset": 0, "unitdischargeoffset": 5000}
+    return Bench("eicu").put("raw_eicu.patient", patients, **{**unit, **constants})

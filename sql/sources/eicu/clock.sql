@@ -1,7 +1,7 @@
 -- One row per unit stay: the moment that its offsets count from.
 -- eICU has no dates, so each hospitalisation gets an invented start, 25 years after the patient's previous one: no
 -- look-back reaches from one into another. Their true order within a year is unknown; we go by year, age, death
--- last, then id.
+-- last, then id. So discharge columns show in the lineage of every time; they only order hospitalisations.
 -- @key stay_id
 WITH units AS (
     SELECT

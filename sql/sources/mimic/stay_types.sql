@@ -13,7 +13,8 @@ SELECT
     stays.stay_id,
     CASE
         WHEN NOT coalesce(first_services.service LIKE '%SURG%', FALSE) THEN 'medical'
-        WHEN admissions.admission_type IN ('ELECTIVE', 'SURGICAL SAME DAY ADMISSION') THEN 'scheduled_surgery'
+        WHEN admissions.admission_type = 'ELECTIVE' THEN 'scheduled_surgery'
+        WHEN admissions.admission_type = 'SURGICAL SAME DAY ADMISSION' THEN $same_day_surgery || '_surgery'
         ELSE 'unscheduled_surgery'
     END AS admission_type,
     TRUE AS has_culture_feed,

@@ -1,0 +1,16 @@
+-- One row per window (see window_values.sql) that has a measurement: SOFA alone, which costs less than all the scores.
+-- @template
+WITH wanted AS (
+    SELECT * FROM concepts.sofa_concepts()
+),
+
+extremes AS (
+    SELECT * FROM concepts.window_extremes(windows := windows, wanted := wanted)
+),
+
+parts AS (
+    SELECT * FROM concepts.score_parts(extremes := extremes)
+    WHERE score = 'sofa'
+)
+
+SELECT * FROM concepts.sofa(parts := parts)

@@ -1,0 +1,15 @@
+-- Formulas for queries over windows of time.
+-- noqa: disable=CP05
+
+-- Facts and windows are joined on the day as well as the stay, so that a long stay costs no more per hour.
+CREATE MACRO day_number(moment) AS epoch_us(moment) // 86400000000;
+
+-- Whether a fact counts in a window. One with no `known_by` has hindsight, and sees every final result.
+CREATE MACRO is_seen(known_at, superseded_at, known_by) AS
+CASE WHEN known_by IS NULL THEN superseded_at IS NULL ELSE stands_at(known_at, superseded_at, known_by) END;
+
+-- When both of two facts are known. Unlike greatest, it is never if either is.
+CREATE MACRO both_known(one, other) AS CASE WHEN one > other THEN one WHEN one <= other THEN other END;
+
+CREATE MACRO passes(test, bound, lowest, highest) AS
+CASE test WHEN '<' THEN lowest < bound WHEN '>' THEN highest > bound WHEN '>=' THEN highest >= bound END;
