@@ -108,12 +108,6 @@ def load_config(folder: Path | None = None) -> Config:
         name: _validate(study.parameters, top.studies.get(name, {}), path, f"studies.{name}.")
         for name, study in STUDIES.items()
     }
-    for name, parameters in studies.items():
-        if parameters.develop_on not in (None, *datasets):
-            raise AkiError(
-                f"{path}: studies.{name}.develop_on is {parameters.develop_on}, which is not a dataset."
-                + suggestion(str(parameters.develop_on), datasets)
-            )
     return Config(folder, datasets, _validate(ConceptParameters, top.concepts, path, "concepts."), studies)
 
 

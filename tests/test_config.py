@@ -16,7 +16,6 @@ from aki_dag.spreadsheet import as_text
         ("[dataset.a]", r"Did you mean datasets\?"),
         ("[studies.landmark]\nlandmark_hours = -1", "landmark_hours: Input should be greater than 0"),
         ("[studies.landmark]\ntrain_share = 0.9", "add up to less than 1"),
-        ("[studies.landmark]\ndevelop_on = 'a'", "not a dataset"),
         ("[datasets.'../a']\nformat = 'mimic'\npaths = ['a']", "cannot name a dataset"),
         ("seed = ", "not valid TOML"),
         ("format_version = 99", "Upgrade"),

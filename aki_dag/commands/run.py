@@ -6,7 +6,6 @@ from aki_dag.config import Dataset
 from aki_dag.errors import AkiError
 from aki_dag.pipeline.announce import say
 from aki_dag.pipeline.model_step import ModelStep
-from aki_dag.pipeline.protocol import Protocol
 from aki_dag.pipeline.report_step import ReportStep
 from aki_dag.pipeline.runner import Pipeline, State
 from aki_dag.pipeline.views import update_views_file
@@ -50,7 +49,7 @@ def _run_job(job: str, names: list[str], datasets: list[Dataset], retrain: bool)
     """One Dagster run for each dataset that has work to do, the development dataset first."""
     pipeline = Pipeline()
     development = pipeline.development(job) if _model_behind(pipeline, names) else None
-    if development and (development in datasets or retrain or not _is_trained(pipeline, job, development)):
+    if development and (development in datasets or retrain or _is_behind(pipeline, names, development)):
         datasets = [development, *(one for one in datasets if one != development)]
     failures: list[str] = []
     sound = []
@@ -101,9 +100,11 @@ def _model_behind(pipeline: Pipeline, names: list[str]) -> bool:
     return any(isinstance(step, ModelStep) for plan in plans for step in plan)
 
 
-def _is_trained(pipeline: Pipeline, study: str, development: Dataset) -> bool:
-    version = Protocol(pipeline, STUDIES[study], development.name).version()
-    return version is not None and version == pipeline.archive(study).current()
+def _is_behind(pipeline: Pipeline, names: list[str], development: Dataset) -> bool:
+    """Whether another dataset's results have to wait for work on the development dataset."""
+    needed = [name for name in names if name.endswith(".report")] or [f"{pipeline.graph[names[0]].schema}.model"]
+    states = _states(pipeline, needed, development)
+    return any(state.needs_work and not isinstance(state.step, ReportStep) for state in states)
 
 
 def _summarise(pipeline: Pipeline, states: list[State], dataset: Dataset) -> None:

@@ -1,4 +1,4 @@
-"""Refuses files whose ids name other people than the ones a dataset already holds."""
+"""Whether two sets of files name the same people by the same ids."""
 
 from pathlib import Path
 
@@ -14,6 +14,23 @@ _TOLERATED_SHARE = 0.1
 
 
 def require_same_people(dataset: str, source: Source, ingested: Path, file: Path) -> None:
+    shared, different = _overlap(source, ingested, file)
+    if different > max(1, _TOLERATED_SHARE * shared):
+        raise AkiError(
+            f"The ids in {file} name different people from those in dataset {dataset}: {different:,} of {shared:,} "
+            f"shared ids differ in {' or '.join(source.identity_traits)}. Its split and predictions would land on the "
+            "wrong patients. Add these files under a new name."
+        )
+
+
+def share_people(source: Source, ingested: Path, file: Path) -> bool:
+    """True for a copy, a subset or a later release, whose shared ids mostly agree."""
+    shared, different = _overlap(source, ingested, file)
+    return different < shared / 2
+
+
+def _overlap(source: Source, ingested: Path, file: Path) -> tuple[int, int]:
+    """How many ids are in both, and how many of those differ in a trait."""
     columns = {name: source.identity_table.columns[name] for name in (source.identity_id, *source.identity_traits)}
     differs = " OR ".join(f"known.{name} <> offered.{name}" for name in source.identity_traits)
     with open_duckdb() as db:
@@ -22,9 +39,4 @@ def require_same_people(dataset: str, source: Source, ingested: Path, file: Path
             SELECT count(*), count(*) FILTER ({differs})
             FROM {parquet([ingested])} AS known INNER JOIN offered USING ({source.identity_id})
         """).fetchall()
-    if different > max(1, _TOLERATED_SHARE * shared):
-        raise AkiError(
-            f"The ids in {file} name different people from those in dataset {dataset}: {different:,} of {shared:,} "
-            f"shared ids differ in {' or '.join(source.identity_traits)}. Its split and predictions would land on the "
-            "wrong patients. Add these files under a new name."
-        )
+    return shared, different

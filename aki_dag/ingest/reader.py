@@ -108,6 +108,8 @@ def _read_csv(path: Path, columns: Mapping[str, str], progress: Progress) -> Bat
             include_columns=spellings,
             column_types=dict(zip(spellings, schema_of(columns).types, strict=True)),
             strings_can_be_null=True,
+            # R ends every time with Z, though the sources have no zone.
+            timestamp_parsers=[pyarrow.csv.ISO8601, "%Y-%m-%dT%H:%M:%SZ"],
         )
         try:
             with _streaming(content, conversion) as batches:

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from aki_dag.learning import freeze
 from aki_dag.learning.model import Model, matrix
 from aki_dag.learning.threads import side_by_side
-from aki_dag.learning.training import members_of
+from aki_dag.learning.training import UNOBSERVED, members_of
 from aki_dag.warehouse.catalog import ID_COLUMNS
-from aki_dag.warehouse.frozen import Version
+from aki_dag.warehouse.frozen import HELD_OUT, Version
 from aki_dag.warehouse.ledger import Ledger
 from aki_dag.warehouse.store import with_constants
 
@@ -29,11 +29,18 @@ class Scored:
     added: int = 0
     changed: int = 0
     """Points whose features are no longer those that their risk came from."""
+    not_external: int = 0
+    """Points of another dataset whose patients helped to develop the model."""
 
 
-def score(version: Version, dataset: str, features: Path, ledger: Ledger) -> Scored:
+def score(version: Version, dataset: str, features: Path, ledger: Ledger, shares_people: bool) -> Scored:
+    """`shares_people`: the dataset's ids are those of the development dataset, as in a copy or another release."""
     models = freeze.load(version)
-    members = members_of(version) if dataset == version.manifest["develop_on"] else None
+    is_development = dataset == version.manifest["develop_on"]
+    members = members_of(version)
+    if not is_development:
+        # A patient who had a say in the model is not external, under whatever name their files were added.
+        members = members[~members.isin([*HELD_OUT, UNOBSERVED]) & shares_people]
     earlier = _scored_hashes(ledger)
     scored = Scored()
 
@@ -45,9 +52,10 @@ def score(version: Version, dataset: str, features: Path, ledger: Ledger) -> Sco
             is_new = position < 0
             scored.changed += int((earlier.to_numpy()[position[~is_new]] != hashes[~is_new]).sum())
             scored.added += int(is_new.sum())
+            scored.not_external += 0 if is_development else int(rows["patient_id"].isin(members.index).sum())
             rows = rows[is_new]
             shared = rows[list(ID_COLUMNS)].assign(
-                split="external" if members is None else rows["patient_id"].map(members).astype("str").fillna("new"),
+                split=rows["patient_id"].map(members).astype("str").fillna("new" if is_development else "external"),
                 feature_hash=hashes[is_new],
             )
             risks = side_by_side(partial(Model.predict, features=rows), models.models.values())

@@ -17,6 +17,7 @@ from aki_dag.warehouse.frozen import Archive, Version
 from aki_dag.warehouse.store import Store, with_constants
 
 FEWEST_PER_CLASS = 3
+UNOBSERVED = "indeterminate"
 MEMBERS = "members.parquet"
 """In a version: the part that each patient had when it was trained."""
 
@@ -57,8 +58,10 @@ def train_version(
     batch = with_constants(pa.Table.from_pandas(added.reset_index(), preserve_index=False), dataset=dataset)
     ledger.append([batch], batch.schema.remove_metadata())
     unobserved = patients[(outcomes["outcome"] != "pending").to_numpy() & ~patients.isin(parts.index)].unique()
-    members = pd.concat([parts, pd.Series("indeterminate", index=unobserved, dtype="str")])
-    with archive.freezing({**manifest, "parts": counts, **freeze.describe(models)}) as folder:
+    members = pd.concat([parts, pd.Series(UNOBSERVED, index=unobserved, dtype="str")])
+    with archive.freezing(
+        {**manifest, "parts": counts, "assigned_earlier": len(earlier), **freeze.describe(models)}
+    ) as folder:
         freeze.save(models, next(iter(seen.values())).features, folder)
         pq.write_table(
             pa.table({"patient_id": members.index.astype(patients.dtype), "split": members}), folder / MEMBERS
@@ -87,11 +90,12 @@ def _require_enough(store: Store, study: str, dataset: str, counts: Mapping[str,
     events = sum(count["events"] for count in counts.values())
     others = sum(count["n"] for count in counts.values()) - events
     listed = ", ".join(f"{name} {count['events']} and {count['n'] - count['events']}" for name, count in counts.items())
-    cause = (
-        f"nobody passes the step {emptied.iloc[0]}"
-        if len(emptied)
-        else f"it has {events:,} events and {others:,} non-events, which would split into {listed}"
-    )
+    if len(emptied):
+        raise AkiError(
+            f"{study} cannot be trained on {dataset}: nobody passes the step {emptied.iloc[0]}. Check that step's "
+            "parameters in aki.toml, and core.data_quality."
+        )
+    cause = f"it has {events:,} events and {others:,} non-events, which would split into {listed}"
     raise AkiError(
         f"{dataset} is too small to train {study} on: {cause}. Each part needs at least {FEWEST_PER_CLASS} events and "
         f"{FEWEST_PER_CLASS} non-events. The study's tables are built. To train, add a larger dataset and name it as "

@@ -36,5 +36,7 @@ def launch(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset
             failures.append(str(failure.user_failure_data.description))
         elif failure.error:
             cause = failure.error.cause or failure.error
+            if "Interrupt" in str(cause.cls_name):
+                raise KeyboardInterrupt
             failures.append(f"{event.step_key} failed: {cause.message.strip()} `aki ui` shows the run's full log.")
     return failures or ([] if result.success else ["The run was interrupted."])

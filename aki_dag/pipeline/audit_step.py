@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aki_dag.config import Dataset
+from aki_dag.errors import AkiError
 from aki_dag.hashing import digest
 from aki_dag.pipeline.prediction_steps import VersionStep
 from aki_dag.pipeline.study_step import code_of
@@ -48,6 +49,12 @@ class AuditStep(VersionStep):
 
         version = self.version(pipeline)
 
+        if not self.follows(pipeline, version, dataset, "outcomes"):
+            raise AkiError(
+                f"{self.table('outcomes')} of {dataset.name} was built under another protocol than {version.name}, so "
+                f"it cannot audit that version. `aki run {self.study.name}` trains a new one."
+            )
+
         @cache
         def table(name: str) -> "pd.DataFrame":
             return pipeline.read(self.table(name), dataset)
@@ -59,6 +66,9 @@ class AuditStep(VersionStep):
         predictions = batches.drop_columns(["dataset", "version", "feature_hash"]).sort_by("point_id").to_pandas()
         predictions = predictions.sort_values("model", key=lambda names: names.map(order), kind="stable")
         predictions = predictions.assign(label=predictions["point_id"].map(labels).astype(float)).reset_index(drop=True)
+
+        if dataset.name != version.manifest["develop_on"]:
+            predictions = predictions[predictions["split"] == "external"].reset_index(drop=True)
 
         parameters = pipeline.config.studies[self.study.name]
         results = self.study.module("evaluate").evaluate(Evidence(predictions, table), parameters)

@@ -99,6 +99,11 @@ def _notes(version: Version, data: dict[str, str]) -> list[str]:
             f"{manifest['develop_on']} has changed since {version.name} was trained on it. The model stays frozen; "
             f"`aki run {manifest['study']} --retrain` trains a new version."
         )
+    if manifest["assigned_earlier"]:
+        notes.append(
+            f"{manifest['assigned_earlier']:,} patients kept the part that an earlier training gave them. The split's "
+            "shares and seed apply only to patients who had none."
+        )
     flagged = [name for name, model in manifest["models"].items() if (model["calibration"] or {}).get("intercept_only")]
     if flagged:
         notes.append(

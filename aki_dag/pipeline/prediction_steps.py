@@ -10,6 +10,7 @@ from aki_dag.hashing import digest
 from aki_dag.pipeline.protocol import Protocol
 from aki_dag.pipeline.study_step import StudyStep, code_of
 from aki_dag.studies.study import Study
+from aki_dag.warehouse.frozen import Version
 from aki_dag.warehouse.ledger import Ledger
 from aki_dag.warehouse.store import Stamp
 
@@ -22,6 +23,9 @@ class VersionStep(StudyStep):
 
     def ledger(self, pipeline: "Pipeline", dataset: Dataset) -> Ledger:
         return pipeline.archive(self.study.name).predictions(self.version(pipeline).name, dataset.name)
+
+    def follows(self, pipeline: "Pipeline", version: Version, dataset: Dataset, table: str) -> bool:
+        return pipeline.built(self.table(table), dataset).recipe == version.recipe(dataset.format, table)
 
     def material(self, pipeline: "Pipeline", dataset: Dataset) -> dict[str, str]:
         return {
@@ -58,16 +62,14 @@ class PredictionsStep(VersionStep):
 
         study, version = self.study.name, self.version(pipeline)
         features = self.table("features")
-        if pipeline.built(features, dataset).recipe != version.manifest["recipes"].get(dataset.format, {}).get(
-            "features"
-        ):
+        if not self.follows(pipeline, version, dataset, "features"):
             raise AkiError(
                 f"{features} of {dataset.name} was built under another protocol than {version.name}, so it was not "
                 f"scored. Undo the change to the SQL or parameters, or train a new version with `aki run {study}`."
             )
-        scored = score(
-            version, dataset.name, pipeline.store.path(features, dataset.name), self.ledger(pipeline, dataset)
-        )
+        develop_on = version.manifest["develop_on"]
+        path, ledger = pipeline.store.path(features, dataset.name), self.ledger(pipeline, dataset)
+        scored = score(version, dataset.name, path, ledger, _shares_people(pipeline, dataset, develop_on))
         notes = []
         if scored.changed:
             notes.append(
@@ -75,7 +77,20 @@ class PredictionsStep(VersionStep):
                 "they keep their first risk. To score corrected files afresh, add them under a new name, or use "
                 f"`aki run {study} --retrain`."
             )
+        if scored.not_external:
+            notes.append(
+                f"{scored.not_external:,} points in {dataset.name} are of patients who developed the model in "
+                f"{develop_on}. They keep that part, and are left out of external validation."
+            )
         self.sign(pipeline, dataset, notes, added=scored.added, changed=scored.changed)
+
+
+def _shares_people(pipeline: "Pipeline", dataset: Dataset, develop_on: str) -> bool:
+    from aki_dag.ingest.identity import share_people
+
+    source = pipeline.catalog.sources[dataset.format]
+    theirs, ours = (pipeline.store.path(source.identity_table.name, name) for name in (develop_on, dataset.name))
+    return theirs.exists() and share_people(source, theirs, ours)
 
 
 class ShapStep(VersionStep):

@@ -41,7 +41,7 @@ class ReportStep(StudyStep):
         return super().recorded(pipeline, _SHARED)
 
     def files(self, pipeline: "Pipeline", dataset: Dataset, receipt: Stamp) -> Sequence[Path]:
-        return [pipeline.store.report(self.study.name)]
+        return [pipeline.store.report(self.study.name).parent / name for name in receipt.files]
 
     def prepare(self, pipeline: "Pipeline", dataset: Dataset) -> None:
         """Score the datasets whose own runs came before the model, as happens in a backfill."""
@@ -107,13 +107,15 @@ class ReportStep(StudyStep):
             quality_tables=self._quality_tables(pipeline, development),
         )
         page = pipeline.store.report(study)
-        files = {page.parent / name: text for name, text in self.study.module("report").render(inputs).items()}
+        rendered = self.study.module("report").render(inputs)
+        files = {page.parent / name: text for name, text in rendered.items()}
         for path in sorted(files, key=lambda path: path == page):
             write_text(path, files[path])
         for outdated in {*page.parent.glob("tables/*.csv"), *page.parent.glob("figures/*.svg")} - files.keys():
             outdated.unlink()
         # The stamp is the one from before drawing: another dataset's run may have finished meanwhile.
-        pipeline.store.write_receipt(self.name, _SHARED.name, Stamp(stamp.parts, details={"version": version.name}))
+        receipt = Stamp(stamp.parts, details={"version": version.name}, files=tuple(rendered))
+        pipeline.store.write_receipt(self.name, _SHARED.name, receipt)
 
     def _audited(self, pipeline: "Pipeline") -> list[Dataset]:
         shown = [pipeline.graph[name] for name in self.upstream("")]

@@ -73,6 +73,11 @@ class Pipeline:
     def development(self, study: str) -> Dataset | None:
         """`develop_on`, or else the first dataset added that has the study's tables, real before simulated."""
         if name := self.config.studies[study].develop_on:
+            if name not in self.config.datasets:
+                raise AkiError(
+                    f"studies.{study}.develop_on in aki.toml is {name}, which is not a dataset."
+                    f"{suggestion(name, self.config.datasets)} Add it again, or change or remove that line."
+                )
             return self.config.datasets[name]
         datasets = sorted(self.config.datasets.values(), key=lambda dataset: dataset.simulated)
         return next((one for one in datasets if not self.obstacle(self.graph[f"{study}.features"], one)), None)

@@ -81,10 +81,18 @@ def _study_views(pipeline: Pipeline, study: str, has_outcomes: bool) -> Iterator
     if split := batches("split/*"):
         yield f"{study}.split", f"FROM {split}"
     if (predictions := batches("predictions/*/*")) and has_outcomes:
+        # Outcomes defined otherwise than a version's own are no labels for it.
+        stamps = {name: pipeline.store.stamp(f"{study}.outcomes", name) for name in datasets}
+        comparable = [
+            literal(f"{one.name}/{name}")
+            for one in versions
+            for name, stamp in stamps.items()
+            if stamp and stamp.recipe == one.recipe(datasets[name].format, "outcomes")
+        ]
         yield (
             f"{study}.all_predictions",
-            f"""SELECT scored.*, outcomes.label FROM {predictions} AS scored
-            LEFT JOIN {study}.outcomes AS outcomes USING (dataset, point_id)""",
+            f"""SELECT scored.*, CASE WHEN version || '/' || dataset IN [{", ".join(comparable)}] THEN label END AS label
+            FROM {predictions} AS scored LEFT JOIN {study}.outcomes USING (dataset, point_id)""",
         )
         yield f"{study}.predictions", f"FROM {study}.all_predictions WHERE version = {literal(current.name)}"
     results = [(name, name, [current]) for name in (*STUDIES[study].results, "shap")]

@@ -16,6 +16,7 @@ from aki_dag.warehouse.ledger import Ledger
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 CHECKSUMS = "SHA256SUMS"
+SEALS = "seals"
 HELD_OUT = ("test", "external", "new")
 """The splits that had no say in a version."""
 
@@ -39,6 +40,11 @@ class Version:
     @property
     def fingerprint(self) -> str:
         return file_digest(self.folder / CHECKSUMS)
+
+    def recipe(self, source: str, table: str) -> str | None:
+        """The recipe that the study's features or outcomes must have to go with this version."""
+        recipe: str | None = self.manifest["recipes"].get(source, {}).get(table)
+        return recipe
 
     def verify(self) -> None:
         self._verify([MANIFEST, *self._checksums()])
@@ -115,11 +121,16 @@ class Archive:
             commit(draft, draft.with_name(name))
 
     def split(self, dataset: str) -> Ledger:
-        return Ledger(self.folder / "split" / dataset)
+        return self._ledger(Path("split", dataset))
 
     def predictions(self, version: str, dataset: str) -> Ledger:
-        return Ledger(self.folder / "predictions" / version / dataset)
+        return self._ledger(Path("predictions", version, dataset))
 
     def ledgers(self, pattern: str) -> list[Ledger]:
         """The ledgers under `split/*` or `predictions/*/*`, or a narrower pattern."""
-        return [Ledger(path) for path in sorted(self.folder.glob(pattern)) if path.is_dir()]
+        roots = (self.folder, self.folder / SEALS)
+        names = {path.relative_to(root) for root in roots for path in root.glob(pattern) if path.is_dir()}
+        return [self._ledger(name) for name in sorted(names)]
+
+    def _ledger(self, name: Path) -> Ledger:
+        return Ledger(self.folder / name, self.folder / SEALS / name)

@@ -17,6 +17,8 @@ from aki_dag.hashing import file_digest
 @dataclass(frozen=True)
 class Ledger:
     folder: Path
+    seals: Path
+    """Holds an empty file for each batch, so that losing the last batch, or the whole folder, shows."""
 
     def batches(self) -> list[Path]:
         return sorted(self.folder.glob("*.parquet"))
@@ -31,7 +33,7 @@ class Ledger:
                 )
             if path.name != _batch_name(number, path):
                 raise AkiError(f"{path} was changed after it was frozen: its hash differs. Restore it from a backup.")
-        if len(batches) < self._recorded_length():
+        if (self.seals / f"{len(batches) + 1:06}").exists():
             raise AkiError(f"Batch {len(batches) + 1} of {self.folder} is missing. Restore it from a backup.")
         return batches
 
@@ -52,12 +54,9 @@ class Ledger:
             # An empty first batch gives the table its columns.
             if rows or number == 1:
                 commit(draft, self.folder / _batch_name(number, draft))
-                (self.folder / f"{number:06}.sealed").touch()
+                self.seals.mkdir(parents=True, exist_ok=True)
+                (self.seals / f"{number:06}").touch()
         return rows
-
-    def _recorded_length(self) -> int:
-        """Each batch leaves an empty marker, so that losing the last one shows too."""
-        return max((int(path.stem) for path in self.folder.glob("[0-9]*.sealed")), default=0)
 
 
 def _batch_name(number: int, path: Path) -> str:

@@ -1,7 +1,7 @@
 """Where things are kept in the data folder, and the stamp that says what each was made from."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,9 +27,11 @@ class Stamp:
     """A hash of each ingredient: code, parameters, inputs and source files."""
     recipe: str = ""
     """A hash of the code and parameters alone, down to the raw tables."""
-    notes: tuple[str, ...] = ()
+    notes: Sequence[str] = ()
     """What the user should be told about the result."""
     details: Mapping[str, str | int | float] = field(default_factory=dict)
+    files: Sequence[str] = ()
+    """The names of a result that is many files."""
 
     @property
     def fingerprint(self) -> str:
@@ -40,8 +42,7 @@ class Stamp:
 
     @classmethod
     def loads(cls, text: str | bytes) -> "Stamp":
-        fields = json.loads(text)
-        return cls(**{**fields, "notes": tuple(fields["notes"])})
+        return cls(**json.loads(text))
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ def read(path, content=None):
     [
         HEADER + ROW,
         "\ufeff" + (HEADER + ROW + "\n").replace("\n", "\r\n"),
+        HEADER + ROW.replace(" 08:00:00", "T08:00:00Z"),
         HEADER.upper() + ROW.rstrip(),
         'code,"Value",at,id\n"0930","1.5",2150-01-10T08:00,7\n',
     ],

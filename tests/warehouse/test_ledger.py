@@ -1,3 +1,5 @@
+import shutil
+
 import pyarrow as pa
 import pytest
 
@@ -7,7 +9,7 @@ from aki_dag.warehouse.ledger import Ledger
 
 @pytest.fixture
 def ledger(tmp_path):
-    ledger = Ledger(tmp_path)
+    ledger = Ledger(tmp_path / "batches", tmp_path / "seals")
     for number in range(3):
         rows = pa.table({"n": [number]})
         ledger.append([rows], rows.schema)
@@ -24,6 +26,12 @@ def test_batches_read_back_in_order_and_nothing_adds_no_batch(ledger):
 def test_a_lost_batch_is_noticed_even_if_it_is_the_last(ledger, position):
     ledger.batches()[position].unlink()
     with pytest.raises(AkiError, match=f"Batch {position + 1} .* missing"):
+        ledger.read()
+
+
+def test_a_lost_folder_is_noticed(ledger):
+    shutil.rmtree(ledger.folder)
+    with pytest.raises(AkiError, match=r"Batch 1 .* missing"):
         ledger.read()
 
 

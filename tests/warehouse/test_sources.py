@@ -6,16 +6,11 @@ from decimal import Decimal
 import pytest
 
 from aki_dag.errors import AkiError
-from tests.support.bench import Bench, at
+from tests.support.bench import Bench, at, eicu
 
 
 def findings(bench, table):
     return {row["finding"]: row["records"] for row in bench.rows(f"quality.{table}")}
-
-
-def eicu(patients="patientunitstayid\n1", **constants):
-    unit = {"uniquepid": "a", "patienthealthsystemstayid": 1, "hospitaladmitoffset": 0, "unitdischargeoffset": 5000}
-    return Bench("eicu").put("raw_eicu.patient", patients, **{**unit, **constants})
 
 
 def test_mimic_age_counts_on_from_the_anchor_year():

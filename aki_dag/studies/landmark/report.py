@@ -82,10 +82,12 @@ def _outcomes(results: Results) -> dict[str, tuple[str, Cell]]:
 
 def _development(test: Results) -> list[Block]:
     given = test.inputs.parameters
+    sizes = {name: part["n"] for name, part in test.inputs.manifest["parts"].items()}
+    share = {name: size / sum(sizes.values()) for name, size in sizes.items()}
     method = (
-        f"Patients were split at random within each outcome. The training part ({given.train_share:.0%}) fitted the "
-        f"models and the calibration part ({given.calibration_share:.0%}) their calibration maps. The validation "
-        f"part ({given.validation_share:.0%}) set each threshold, as the highest that reaches "
+        f"Patients were split at random within each outcome. The training part ({share['train']:.0%}) fitted the "
+        f"models and the calibration part ({share['calibration']:.0%}) their calibration maps. The validation "
+        f"part ({share['validation']:.0%}) set each threshold, as the highest that reaches "
         f"{given.target_sensitivity:.0%} sensitivity, and selected the model with the best average precision. All of "
         "that was frozen before the rest, the test part, was scored."
     )
