@@ -7,7 +7,7 @@ WITH samples AS (
         results.series_id,
         results.occurred_at,
         subjects.admitted_at,
-        cast(median(results.value) AS DECIMAL(18, 6)) AS creatinine
+        cast(median(results.value) AS DECIMAL(13, 6)) AS creatinine
     FROM results
     INNER JOIN subjects ON results.series_id = subjects.series_id
     WHERE $baseline IN ('first_of_admission', 'prior_median')

@@ -17,12 +17,12 @@ compared AS (
         occurred_at,
         creatinine,
         CASE $baseline
-            WHEN 'rolling_median' THEN median(cast(creatinine AS DECIMAL(18, 6))) OVER short_look_back
+            WHEN 'rolling_median' THEN median(cast(creatinine AS DECIMAL(13, 6))) OVER short_look_back
             WHEN 'rolling_mean' THEN reference_mean(sum(creatinine) OVER short_look_back, count(*) OVER short_look_back)
             ELSE min(creatinine) OVER short_look_back
         END AS absolute_reference,
         CASE $baseline
-            WHEN 'rolling_median' THEN median(cast(creatinine AS DECIMAL(18, 6))) OVER long_look_back
+            WHEN 'rolling_median' THEN median(cast(creatinine AS DECIMAL(13, 6))) OVER long_look_back
             WHEN 'rolling_mean' THEN reference_mean(sum(creatinine) OVER long_look_back, count(*) OVER long_look_back)
             ELSE min(creatinine) OVER long_look_back
         END AS relative_reference

@@ -32,9 +32,9 @@ staged AS (
             $stage2_ratio, $stage3_ratio, $stage3_creatinine, $stage3_needs_rise
         ) AS stage,
         CASE
-            WHEN creatinine >= relative_reference * $stage3_ratio THEN plain_number($stage3_ratio)
-            WHEN creatinine >= relative_reference * $stage2_ratio THEN plain_number($stage2_ratio)
-            WHEN creatinine >= relative_reference * $relative_rise THEN plain_number($relative_rise)
+            WHEN reaches_ratio(creatinine, relative_reference, $stage3_ratio) THEN plain_number($stage3_ratio)
+            WHEN reaches_ratio(creatinine, relative_reference, $stage2_ratio) THEN plain_number($stage2_ratio)
+            WHEN reaches_ratio(creatinine, relative_reference, $relative_rise) THEN plain_number($relative_rise)
         END AS ratio_met
     FROM tested
 )

@@ -7,7 +7,8 @@ WITH other_events AS (
     SELECT
         series_id,
         started_at AS occurred_at,
-        coalesce(ended_at, 'infinity') AS dialysis_until
+        -- Episodes may overlap.
+        max(coalesce(ended_at, 'infinity')) OVER (PARTITION BY series_id ORDER BY started_at) AS dialysis_until
     FROM dialysis
     UNION ALL
     SELECT
@@ -58,24 +59,36 @@ times AS (
             AND coalesce(creatinine.occurred_at, other_times.occurred_at) = urine.occurred_at
 ),
 
+latest AS (
+    SELECT
+        *,
+        last_value(
+            CASE WHEN creatinine_stage IS NOT NULL THEN occurred_at END IGNORE NULLS
+        ) OVER so_far AS last_creatinine_at,
+        last_value(creatinine_stage IGNORE NULLS) OVER so_far AS last_creatinine_stage,
+        last_value(creatinine_reason IGNORE NULLS) OVER so_far AS held_creatinine_reason,
+        last_value(CASE WHEN urine_stage IS NOT NULL THEN occurred_at END IGNORE NULLS) OVER so_far AS last_urine_at,
+        last_value(urine_stage IGNORE NULLS) OVER so_far AS last_urine_stage,
+        last_value(
+            CASE WHEN urine_stage IS NOT NULL THEN urine_reason END IGNORE NULLS
+        ) OVER so_far AS held_urine_reason,
+        last_value(dialysis_until IGNORE NULLS) OVER so_far AS last_dialysis_until
+    FROM times
+    WINDOW so_far AS (PARTITION BY series_id ORDER BY occurred_at ROWS UNBOUNDED PRECEDING)
+),
+
 held AS (
     SELECT
         *,
-        last_value(creatinine_stage IGNORE NULLS) OVER creatinine_hold AS held_creatinine_stage,
-        last_value(creatinine_reason IGNORE NULLS) OVER creatinine_hold AS held_creatinine_reason,
-        last_value(urine_stage IGNORE NULLS) OVER urine_hold AS held_urine_stage,
-        last_value(
-            CASE WHEN urine_stage IS NOT NULL THEN urine_reason END IGNORE NULLS
-        ) OVER urine_hold AS held_urine_reason,
+        CASE
+            WHEN hours_between(last_creatinine_at, occurred_at) <= $creatinine_hold_hours THEN last_creatinine_stage
+        END AS held_creatinine_stage,
+        CASE
+            WHEN hours_between(last_urine_at, occurred_at) <= $urine_hold_hours THEN last_urine_stage
+        END AS held_urine_stage,
         -- An episode is over at its end, but counts at its start however short it is.
-        dialysis_until IS NOT NULL OR coalesce(max(dialysis_until) OVER so_far > occurred_at, FALSE) AS on_dialysis
-    FROM times
-    WINDOW
-        so_far AS (PARTITION BY series_id ORDER BY occurred_at ROWS UNBOUNDED PRECEDING),
-        creatinine_hold AS (
-            PARTITION BY series_id ORDER BY occurred_at RANGE INTERVAL $creatinine_hold_hours HOUR PRECEDING
-        ),
-        urine_hold AS (PARTITION BY series_id ORDER BY occurred_at RANGE INTERVAL $urine_hold_hours HOUR PRECEDING)
+        dialysis_until IS NOT NULL OR coalesce(last_dialysis_until > occurred_at, FALSE) AS on_dialysis
+    FROM latest
 ),
 
 staged AS (

@@ -1,54 +1,52 @@
 -- One row per series and time of a urine record: the time that it covers, and the weight that it is judged by.
 -- `urine` has series_id, occurred_at and value, in mL and negative for irrigant put in; `weights` has the same, in kg.
--- Times are also given in microseconds, which keeps shares of a record exact.
+-- Amounts are in whole units and times in microseconds, as the urine formulas take them.
 -- @template
 WITH charted AS (
     SELECT
         series_id,
-        occurred_at,
-        cast(sum(value) AS DECIMAL(18, 5)) AS volume,
+        epoch_us(occurred_at) AS till,
+        cast(sum(whole_units(value)) AS BIGINT) AS volume,
         NULL AS weight
     FROM urine
-    GROUP BY series_id, occurred_at
+    GROUP BY series_id, epoch_us(occurred_at)
     UNION ALL
     SELECT
         series_id,
-        occurred_at,
+        epoch_us(occurred_at) AS till,
         NULL AS volume,
-        median(value) AS weight
+        whole_units(median(value)) AS weight
     FROM weights
-    GROUP BY series_id, occurred_at
+    GROUP BY series_id, epoch_us(occurred_at)
 ),
 
--- One sort serves both look-ups. A weight comes before the urine of the same time.
+-- One sort serves all look-ups. A weight comes before the urine of the same time.
 neighboured AS (
     SELECT
         series_id,
-        occurred_at,
+        till,
         volume,
-        epoch_us(occurred_at) AS till,
-        lag(CASE WHEN volume IS NOT NULL THEN epoch_us(occurred_at) END IGNORE NULLS) OVER timeline AS previous,
+        cast(sum(volume) OVER (timeline ROWS UNBOUNDED PRECEDING) AS BIGINT) AS collected,
+        lag(CASE WHEN volume IS NOT NULL THEN till END IGNORE NULLS) OVER timeline AS previous,
         coalesce(lag(weight IGNORE NULLS) OVER timeline, lead(weight IGNORE NULLS) OVER timeline) AS weight
     FROM charted
-    WINDOW timeline AS (PARTITION BY series_id ORDER BY occurred_at, volume IS NOT NULL)
+    WINDOW timeline AS (PARTITION BY series_id ORDER BY till * 2 + cast(volume IS NOT NULL AS INTEGER))
 ),
 
 linked AS (
     SELECT
         *,
-        coalesce(till - previous <= microseconds_in($urine_gap_hours), FALSE) AS continues,
-        CASE WHEN continues THEN previous ELSE till - microseconds_in($lone_urine_hours) END AS since
+        coalesce(till - previous <= microseconds_in($urine_gap_hours), FALSE) AS continues
     FROM neighboured
     WHERE volume IS NOT NULL
 )
 
 SELECT
     series_id,
-    occurred_at,
-    volume,  -- Net mL.
-    weight,  -- The latest weight in kg, or before the first one, that one.
+    till,  -- When it ends.
+    CASE WHEN continues THEN till - previous ELSE microseconds_in($lone_urine_hours) END AS span,  -- How long it is.
     continues,  -- Whether it starts where the previous record ends.
-    since,  -- Its start.
-    till,  -- Its end.
-    { 'volume': volume, 'since': since, 'span': till - since } AS record  -- As scaled_urine_since takes it.
+    volume,  -- Net.
+    collected,  -- The running total of the volumes.
+    weight  -- The latest weight, or before the first one, that one.
 FROM linked
