@@ -60,14 +60,10 @@ def read_measurements(sheet: Sheet, options: StagingOptions) -> pa.Table | None:
         sheet.problems = sheet.problems or [Problem("it has no columns")]
         return None
     rows = len(sheet.lines)
-    return pa.table(
-        {
-            "position": pa.arange(0, rows),
-            "series_id": values["patient_id"],
-            "occurred_at": values["time"],
-            **{role: values[role] if role in values else pa.nulls(rows, kind) for role, kind in _TYPES.items()},
-        }
-    )
+    table = {"position": pa.arange(0, rows), "series_id": values["patient_id"], "occurred_at": values["time"]}
+    for role, kind in _TYPES.items():
+        table[role] = values[role] if role in values else pa.nulls(rows, kind)
+    return pa.table(table)
 
 
 def _plausible_range(concept: str) -> tuple[Decimal, Decimal, str]:

@@ -7,8 +7,7 @@ WITH other_events AS (
     SELECT
         series_id,
         started_at AS occurred_at,
-        -- Episodes may overlap.
-        max(coalesce(ended_at, 'infinity')) OVER (PARTITION BY series_id ORDER BY started_at) AS dialysis_until
+        coalesce(ended_at, 'infinity') AS dialysis_until
     FROM dialysis
     UNION ALL
     SELECT
@@ -59,37 +58,25 @@ times AS (
             AND coalesce(creatinine.occurred_at, other_times.occurred_at) = urine.occurred_at
 ),
 
-latest AS (
-    SELECT
-        *,
-        last_value(
-            CASE WHEN creatinine_stage IS NOT NULL THEN occurred_at END IGNORE NULLS
-        ) OVER so_far AS last_creatinine_at,
-        last_value(creatinine_stage IGNORE NULLS) OVER so_far AS last_creatinine_stage,
-        last_value(creatinine_reason IGNORE NULLS) OVER so_far AS held_creatinine_reason,
-        last_value(CASE WHEN urine_stage IS NOT NULL THEN occurred_at END IGNORE NULLS) OVER so_far AS last_urine_at,
-        last_value(urine_stage IGNORE NULLS) OVER so_far AS last_urine_stage,
-        last_value(
-            CASE WHEN urine_stage IS NOT NULL THEN urine_reason END IGNORE NULLS
-        ) OVER so_far AS held_urine_reason,
-        last_value(dialysis_until IGNORE NULLS) OVER so_far AS last_dialysis_until
-    FROM times
-    WINDOW so_far AS (PARTITION BY series_id ORDER BY occurred_at ROWS UNBOUNDED PRECEDING)
-),
-
 held AS (
     SELECT
         *,
-        CASE
-            WHEN hours_between(last_creatinine_at, occurred_at) <= $creatinine_hold_hours THEN last_creatinine_stage
-        END AS held_creatinine_stage,
-        CASE
-            WHEN hours_between(last_urine_at, occurred_at) <= $urine_hold_hours THEN last_urine_stage
-        END AS held_urine_stage,
+        last_value(creatinine_stage IGNORE NULLS) OVER creatinine_hold AS held_creatinine_stage,
+        last_value(creatinine_reason IGNORE NULLS) OVER creatinine_hold AS held_creatinine_reason,
+        last_value(urine_stage IGNORE NULLS) OVER urine_hold AS held_urine_stage,
+        last_value(
+            CASE WHEN urine_stage IS NOT NULL THEN urine_reason END IGNORE NULLS
+        ) OVER urine_hold AS held_urine_reason,
         -- An episode is over at its end, but counts at its start however short it is.
-        dialysis_until IS NOT NULL OR coalesce(last_dialysis_until > occurred_at, FALSE) AS on_dialysis
-    FROM latest
-),
+        dialysis_until IS NOT NULL OR coalesce(max(dialysis_until) OVER so_far > occurred_at, FALSE) AS on_dialysis
+    FROM times
+    WINDOW
+        timeline AS (PARTITION BY series_id ORDER BY epoch_us(occurred_at)),
+        so_far AS (timeline ROWS UNBOUNDED PRECEDING),
+        -- sqlfluff parses only a literal as a bound. -- noqa: disable=PRS
+        creatinine_hold AS (timeline RANGE microseconds_in($creatinine_hold_hours) PRECEDING),
+        urine_hold AS (timeline RANGE microseconds_in($urine_hold_hours) PRECEDING)
+),  -- noqa: enable=PRS
 
 staged AS (
     SELECT

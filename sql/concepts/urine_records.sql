@@ -21,16 +21,21 @@ WITH charted AS (
 ),
 
 -- One sort serves all look-ups. A weight comes before the urine of the same time.
+-- They are aggregates because IGNORE NULLS would take quadratic time to search back to a lone weight.
 neighboured AS (
     SELECT
         series_id,
         till,
         volume,
-        cast(sum(volume) OVER (timeline ROWS UNBOUNDED PRECEDING) AS BIGINT) AS collected,
-        lag(CASE WHEN volume IS NOT NULL THEN till END IGNORE NULLS) OVER timeline AS previous,
-        coalesce(lag(weight IGNORE NULLS) OVER timeline, lead(weight IGNORE NULLS) OVER timeline) AS weight
+        cast(sum(volume) OVER so_far AS BIGINT) AS collected,
+        max(CASE WHEN volume IS NOT NULL THEN till END) OVER earlier AS previous,
+        coalesce(arg_max(weight, till) OVER so_far, arg_min(weight, till) OVER throughout) AS weight
     FROM charted
-    WINDOW timeline AS (PARTITION BY series_id ORDER BY till * 2 + cast(volume IS NOT NULL AS INTEGER))
+    WINDOW
+        timeline AS (PARTITION BY series_id ORDER BY till * 2 + cast(volume IS NOT NULL AS INTEGER)),
+        so_far AS (timeline ROWS UNBOUNDED PRECEDING),
+        earlier AS (timeline ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING),
+        throughout AS (timeline ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
 ),
 
 linked AS (

@@ -16,7 +16,7 @@ framed AS (
         till,
         weight,
         collected,
-        (till - last_value(CASE WHEN NOT continues THEN till - span END IGNORE NULLS) OVER timeline)
+        (till - max(CASE WHEN NOT continues THEN till - span END) OVER timeline)
         // microseconds_in(1) AS covered_hours,
         first_value(record) OVER stage1 AS earliest_1,
         first_value(record) OVER stage2 AS earliest_2,
@@ -30,7 +30,7 @@ framed AS (
         stage2 AS (PARTITION BY series_id ORDER BY till RANGE microseconds_in($stage2_urine_hours) PRECEDING),
         stage3 AS (PARTITION BY series_id ORDER BY till RANGE microseconds_in($stage3_urine_hours) PRECEDING),
         anuria AS (PARTITION BY series_id ORDER BY till RANGE microseconds_in($anuria_hours) PRECEDING)
-),
+),  -- noqa: enable=PRS
 
 usable AS (
     SELECT
