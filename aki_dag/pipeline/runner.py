@@ -13,6 +13,7 @@ from aki_dag.pipeline.graph import Graph, packaged_graph
 from aki_dag.pipeline.raw_step import RawStep, ingest
 from aki_dag.pipeline.step import Step
 from aki_dag.warehouse.catalog import Catalog
+from aki_dag.warehouse.engine import Engine
 from aki_dag.warehouse.frozen import Archive
 from aki_dag.warehouse.store import Stamp, Store
 
@@ -41,6 +42,7 @@ class Pipeline:
     """False in runs that no person started."""
     retrain: bool = False
     _obstacles: dict[tuple[str, str], str | None] = field(default_factory=dict)
+    _engines: dict[str, Engine] = field(default_factory=dict)
     _recipes: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -62,6 +64,12 @@ class Pipeline:
     @cached_property
     def values(self) -> dict[str, object]:
         return self.config.values()
+
+    def engine(self, dataset: Dataset) -> Engine:
+        """Shared by the steps of one `materialize`, since starting DuckDB takes longer than a small table does."""
+        if dataset.name not in self._engines:
+            self._engines[dataset.name] = Engine(self.catalog, dataset.format, self.values, self.store.spill)
+        return self._engines[dataset.name]
 
     def archive(self, study: str) -> Archive:
         return Archive(self.config.folder, study)
@@ -148,11 +156,15 @@ class Pipeline:
         raw = [step for step in steps if isinstance(step, RawStep) and not self.obstacle(step, dataset)]
         if raw:
             yield from self._ingest(raw, dataset)
-        for step in steps:
-            if reason := self.obstacle(step, dataset):
-                yield State(step, "not applicable", reason)
-            elif step not in raw:
-                yield self._build(step, dataset)
+        try:
+            for step in steps:
+                if reason := self.obstacle(step, dataset):
+                    yield State(step, "not applicable", reason)
+                elif step not in raw:
+                    yield self._build(step, dataset)
+        finally:
+            if engine := self._engines.pop(dataset.name, None):
+                engine.close()
 
     def _build(self, step: Step, dataset: Dataset) -> State:
         step.prepare(self, dataset)

@@ -11,7 +11,7 @@ from aki_dag.hashing import digest
 from aki_dag.pipeline.step import Step
 from aki_dag.warehouse.catalog import Catalog
 from aki_dag.warehouse.checks import Draft, checks_of
-from aki_dag.warehouse.engine import Engine, explained, literal
+from aki_dag.warehouse.engine import PARQUET_OPTIONS, explained, literal
 from aki_dag.warehouse.sqlfile import SqlFile
 from aki_dag.warehouse.store import STAMP_KEY, Stamp
 
@@ -45,16 +45,13 @@ class SqlStep(Step):
             return pipeline.store.path(table, dataset.name)
 
         query = self.catalog.query(self.name, dataset.format)
-        with (
-            Engine(self.catalog, dataset.format, pipeline.values, pipeline.store.spill) as engine,
-            publishing(locate(self.name)) as draft,
-            explained(query),
-        ):
+        engine = pipeline.engine(dataset)
+        with publishing(locate(self.name)) as draft, explained(query):
             for table in query.tables:
                 engine.attach(table, locate(table))
             engine.db.execute(f"""
                 COPY (SELECT {literal(dataset.name)} AS dataset, * FROM ({engine.prepare(query)}))
-                TO {literal(draft)} (FORMAT parquet, KV_METADATA {{{STAMP_KEY}: {literal(stamp.dumps())}}})
+                TO {literal(draft)} ({PARQUET_OPTIONS}, KV_METADATA {{{STAMP_KEY}: {literal(stamp.dumps())}}})
             """)
             for check in self.checks:
                 if problem := check.problem(Draft(self.file, draft, locate, engine)):

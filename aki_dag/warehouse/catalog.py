@@ -136,8 +136,7 @@ class Catalog:
         while pending:
             table = pending.pop()
             name = f"{source if table.db == 'source' else table.db}.{table.this.name}"
-            known = self.files.keys() | self.code_lists.keys() | self.raw_tables.keys()
-            if name not in known:
+            if name not in (known := self._names):
                 line = table.args["db"].meta.get("line")
                 raise AkiError(f"{file.label}, line {line}: there is no table {name}.{suggestion(name, known)}")
             if name in self.files and name not in self.tables:
@@ -145,6 +144,10 @@ class Catalog:
                 pending += _bind(inner, self.files[name], table.this.expressions, file)
                 table.replace(inner.subquery(table.alias or table.this.name, copy=False))
         return tree
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {*self.files, *self.code_lists, *self.raw_tables}
 
     @cached_property
     def _macros(self) -> dict[str, exp.Expr]:

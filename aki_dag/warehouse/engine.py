@@ -15,6 +15,8 @@ from aki_dag.warehouse.catalog import Catalog, Query
 
 MEMORY_LIMIT = "2GB"
 """Larger sorts and joins spill to disk, so that a full database builds on a laptop."""
+PARQUET_OPTIONS = "FORMAT parquet, DICTIONARY_SIZE_LIMIT 512, WRITE_BLOOM_FILTER false"
+"""Trying dictionaries on times and ids costs a fifth of the writing, and makes the files no smaller."""
 
 
 def literal(text: object) -> str:
@@ -49,13 +51,17 @@ class Engine:
         self.db = open_duckdb()
         self.db.execute(
             f"SET memory_limit = '{MEMORY_LIMIT}'; SET temp_directory = {literal(self._spill.name)};"
-            "SET preserve_insertion_order = false; SET enable_progress_bar = false"
+            "SET preserve_insertion_order = false; SET enable_progress_bar = false;"
+            "SET enable_external_file_cache = false"
         )
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.db.close()
         self._spill.cleanup()
 

@@ -2,7 +2,9 @@
 -- A part with no measurement is null, scores 0, and is counted as missing.
 -- @template
 WITH parts AS (
-    SELECT * FROM concepts.score_parts(extremes := extremes)
+    SELECT window_id, score, part, max(points) AS points
+    FROM concepts.score_tests(extremes := extremes)
+    GROUP BY window_id, score, part
 ),
 
 totals AS (
@@ -33,9 +35,11 @@ by_part AS (
 )
 
 SELECT
-    sofa.*,
-    totals.* EXCLUDE (window_id),
+    totals.*,
+    coalesce(sofa.sofa, 0) AS sofa,
+    coalesce(sofa.sofa_missing, 6) AS sofa_missing,
+    sofa.* EXCLUDE (window_id, sofa, sofa_missing),
     by_part.* EXCLUDE (window_id)
-FROM concepts.sofa(parts := parts) AS sofa
-INNER JOIN totals ON sofa.window_id = totals.window_id
-INNER JOIN by_part ON sofa.window_id = by_part.window_id
+FROM totals
+INNER JOIN by_part ON totals.window_id = by_part.window_id
+LEFT JOIN concepts.sofa(extremes := extremes) AS sofa ON totals.window_id = sofa.window_id

@@ -6,11 +6,6 @@ WITH wanted AS (
 
 extremes AS (
     SELECT * FROM concepts.window_extremes(windows := windows, wanted := wanted)
-),
-
-parts AS (
-    SELECT * FROM concepts.score_parts(extremes := extremes)
-    WHERE score = 'sofa'
 )
 
-SELECT * FROM concepts.sofa(parts := parts)
+SELECT * FROM concepts.sofa(extremes := extremes)

@@ -1,8 +1,8 @@
 -- Formulas for queries over windows of time.
 -- noqa: disable=CP05
 
--- Facts and windows are joined on the day as well as the stay, so that a long stay costs no more per hour.
-CREATE MACRO day_number(moment) AS epoch_us(moment) // 86400000000;
+-- Facts and windows are joined on a period of time as well as the stay, so that a long stay costs no more per hour.
+CREATE MACRO period_of(moment, hours) AS epoch_us(moment) // (hours * 3600000000);
 
 -- Whether a fact counts in a window. One with no `known_by` has hindsight, and sees every final result.
 CREATE MACRO is_seen(known_at, superseded_at, known_by) AS

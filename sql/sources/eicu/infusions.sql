@@ -16,11 +16,9 @@ rates AS (
         products.unit,
         try_cast(entries.drugrate AS DOUBLE) AS rate,
         try_cast(entries.patientweight AS DOUBLE) AS weight,
-        CASE
-            WHEN products.unit = 'ml/hr'
-                THEN nullif(try_cast(entries.drugamount AS DOUBLE), 0)
-                    / nullif(try_cast(entries.volumeoffluid AS DOUBLE), 0)
-        END AS strength
+        nullif(try_cast(entries.drugamount AS DOUBLE), 0) AS bag_amount,
+        nullif(try_cast(entries.volumeoffluid AS DOUBLE), 0) AS bag_volume,
+        CASE WHEN products.unit = 'ml/hr' THEN bag_amount / bag_volume END AS strength
     FROM raw_eicu.infusiondrug AS entries
     INNER JOIN products ON entries.drugname = products.drugname
     WHERE NOT regexp_matches(coalesce(entries.drugrate, ''), 'off|stop|held|hold|d/?c', 'i')

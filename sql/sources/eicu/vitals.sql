@@ -68,9 +68,10 @@ SELECT
             ELSE verbal.concept
         END AS concept
     )
-FROM (SELECT * FROM timed WHERE concept = 'gcs_verbal') AS verbal
+FROM timed AS verbal
 ASOF LEFT JOIN ventilator_settings AS settings
     ON verbal.stay_id = settings.stay_id AND verbal.occurred_at >= settings.seen_at
+WHERE verbal.concept = 'gcs_verbal'
 UNION ALL
 SELECT
     patient_id,
