@@ -1,6 +1,8 @@
 """The base of every group of settings in aki.toml."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class Parameters(BaseModel):
@@ -14,3 +16,26 @@ class StudyParameters(Parameters):
 
     develop_on: str | None = None
     """The dataset that trains the models; all others are external validation. Written at the first training."""
+
+
+class AuditBase(Parameters):
+    """What every study's audit has. A change here audits the frozen predictions again and never trains."""
+
+    resamples: int = Field(2000, ge=20, le=100_000)
+    """Patient resamples behind each interval."""
+    minimum_events: int = Field(10, ge=1)
+    """A subset with fewer events or non-events is suppressed."""
+    decision_from: float = Field(0.05, gt=0, lt=1)
+    """Lowest threshold of the decision curves."""
+    decision_to: float = Field(0.50, gt=0, lt=1)
+    """Highest threshold of the decision curves."""
+    hospital_events: int = Field(5, ge=1)
+    """A hospital with fewer events or non-events is left out of the random-effects summary."""
+    recalibration_folds: int = Field(10, ge=2, le=100)
+    """Folds, of hospitals or else of patients, in which recalibration is assessed."""
+
+    @model_validator(mode="after")
+    def _order_decision_thresholds(self) -> Self:
+        if self.decision_from >= self.decision_to:
+            raise ValueError("decision_from must be below decision_to")
+        return self

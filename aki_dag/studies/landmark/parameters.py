@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from aki_dag.parameters import Parameters, StudyParameters
+from aki_dag.parameters import AuditBase, Parameters, StudyParameters
 
 
 class CohortParameters(Parameters):
@@ -76,17 +76,7 @@ class TrainingParameters(Parameters):
         return self
 
 
-class AuditParameters(Parameters):
-    """A change here audits the frozen predictions again and never trains."""
-
-    resamples: int = Field(2000, ge=20, le=100_000)
-    """Patient resamples behind each interval."""
-    minimum_events: int = Field(10, ge=1)
-    """A subset with fewer events or non-events is suppressed."""
-    decision_from: float = Field(0.05, gt=0, lt=1)
-    """Lowest threshold of the decision curves."""
-    decision_to: float = Field(0.50, gt=0, lt=1)
-    """Highest threshold of the decision curves."""
+class AuditParameters(AuditBase):
     older_from_age: int = Field(65, gt=0)
     """Divides the `younger` and `older` subsets."""
     recent_creatinine_hours: int = Field(12, ge=0)
@@ -95,12 +85,6 @@ class AuditParameters(Parameters):
     """The same for `very_recent_creatinine`."""
     many_creatinines: int = Field(3, ge=2)
     """Divides the `few_creatinines` and `many_creatinines` subsets."""
-
-    @model_validator(mode="after")
-    def _order_decision_thresholds(self) -> Self:
-        if self.decision_from >= self.decision_to:
-            raise ValueError("decision_from must be below decision_to")
-        return self
 
 
 class LandmarkParameters(AuditParameters, TrainingParameters, CohortParameters, StudyParameters):
