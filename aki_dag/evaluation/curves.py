@@ -39,8 +39,8 @@ def curve_table(samples: Sequence[Sample]) -> pd.DataFrame:
     )
 
 
-def calibration_bin_table(samples: Sequence[Sample]) -> pd.DataFrame:
-    return frame(CALIBRATION_BINS, _rows(samples, calibration_bins))
+def calibration_bin_table(samples: Sequence[Sample], bins: int = 10) -> pd.DataFrame:
+    return frame(CALIBRATION_BINS, _rows(samples, partial(calibration_bins, bins=bins)))
 
 
 def calibration_curve_table(samples: Sequence[Sample]) -> pd.DataFrame:

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from aki_dag.evaluation.frames import frame, schema
+from aki_dag.evaluation.sizes import SPLITS
 from aki_dag.stats.arrays import Floats, ratio
 from aki_dag.stats.balance import standardised_mean_difference
+from aki_dag.stats.group_tests import chi_square_or_fisher, mann_whitney
 
 _VARIABLE = schema(position="count", variable="text", kind="text")
 _SUMMARY = schema(
@@ -21,6 +23,17 @@ _SUMMARY = schema(
     q1="number",
     q3="number",
 )
+
+
+def predictors_of(features: pd.DataFrame) -> pd.DataFrame:
+    """A study's features by point, without the other ids."""
+    return features.set_index("point_id").drop(columns=["patient_id", "admission_id", "stay_id"])
+
+
+def split_table(labelled: pd.DataFrame, predictors: pd.DataFrame, binary: Collection[str]) -> pd.DataFrame:
+    """The label and the predictors, summarised by split. `labelled` has `split` and `label`, by point."""
+    patients = labelled[["label"]].join(predictors)
+    return summary_table({split: patients[labelled["split"] == split] for split in SPLITS}, binary, by="split")
 
 
 def summary_table(groups: Mapping[str, pd.DataFrame], binary: Collection[str], *, by: str) -> pd.DataFrame:
@@ -49,6 +62,18 @@ def balance_table(groups: Mapping[str, pd.DataFrame], binary: Collection[str]) -
     summaries = {f"{group}_{column}": dtype for group in groups for column, dtype in _SUMMARY.items()}
     rows = (variable | compare(name) for name, variable in _variables(first, binary) if len(first) + len(second))
     return frame(_VARIABLE | summaries | schema(smd="number"), rows)
+
+
+def tested_balance_table(groups: Mapping[str, pd.DataFrame], binary: Collection[str]) -> pd.DataFrame:
+    """`balance_table` for independent groups, with the name and the p-value of a test of each variable."""
+
+    def test(name: str) -> dict[str, object]:
+        first, second = (_numbers(patients[name]) for patients in groups.values())
+        found = chi_square_or_fisher(first, second) if name in binary else ("mann_whitney", mann_whitney(first, second))
+        return {"test": found[0], "p_value": found[1]}
+
+    table = balance_table(groups, binary)
+    return table.join(frame(schema(test="text", p_value="number"), map(test, table["variable"])))
 
 
 def _variables(patients: pd.DataFrame, binary: Collection[str]) -> Iterator[tuple[str, dict[str, object]]]:

@@ -1,5 +1,6 @@
 """Labelled points with every model's risk side by side: what the statistics are computed on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,6 +9,8 @@ import pandas as pd
 
 from aki_dag.errors import AkiError
 from aki_dag.stats.arrays import Flags, Floats, Indices
+
+HELD_OUT = ("test", "external", "new")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,14 @@ class Sample:
     @property
     def events(self) -> int:
         return int(self.outcome.sum())
+
+    def of(self, models: Sequence[str]) -> Self:
+        """The same points, with only these models."""
+        return replace(
+            self,
+            risks={model: self.risks[model] for model in models},
+            alerts={model: self.alerts[model] for model in models if model in self.alerts},
+        )
 
     def within(self, subset: str, member: Flags) -> Self:
         return replace(

@@ -45,6 +45,12 @@ def one_per_row(values: NDArray[Scalar], rows: int, name: str) -> NDArray[Scalar
     return values
 
 
+def observed(values: ArrayLike) -> Floats:
+    """The values that are not missing."""
+    numbers = np.asarray(values, dtype=np.float64)
+    return numbers[~np.isnan(numbers)]
+
+
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """Divide, giving NaN and no warning where the denominator is 0."""
     top, bottom = np.broadcast_arrays(numerator, denominator)

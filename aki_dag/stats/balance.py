@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from aki_dag.stats.arrays import Floats, ratio
+from aki_dag.stats.arrays import observed, ratio
 
 
 def standardised_mean_difference(first: ArrayLike, second: ArrayLike, *, binary: bool = False) -> float:
@@ -11,14 +11,9 @@ def standardised_mean_difference(first: ArrayLike, second: ArrayLike, *, binary:
 
     A binary variable's variance is p(1 - p). NaN if a group has too few values, or neither group varies.
     """
-    groups = _observed(first), _observed(second)
+    groups = observed(first), observed(second)
     lost_degrees = 0 if binary else 1
     if min(map(len, groups)) <= lost_degrees or all(np.ptp(group) == 0 for group in groups):
         return np.nan
     pooled = np.sqrt(sum(group.var(ddof=lost_degrees) for group in groups) / 2)
     return float(ratio(groups[0].mean() - groups[1].mean(), pooled))
-
-
-def _observed(values: ArrayLike) -> Floats:
-    numbers = np.asarray(values, dtype=np.float64)
-    return numbers[~np.isnan(numbers)]

@@ -1,0 +1,103 @@
+"""The crrt study's evaluation, from frozen predictions and the study's tables alone."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from aki_dag.evaluation import curves, describe, matching, sizes
+from aki_dag.evaluation.audit import audit_table, comparison_table, resample
+from aki_dag.evaluation.delong import delong_test_table, with_delong_intervals
+from aki_dag.evaluation.evidence import Evidence
+from aki_dag.evaluation.importance import shap_ranking_table
+from aki_dag.evaluation.sample import HELD_OUT, Sample, labelled_samples, with_subsets
+from aki_dag.evaluation.transport import transport_tables
+from aki_dag.studies.crrt.parameters import CrrtParameters
+
+FINAL = "final"
+COMPARATORS = ("sofa_only", "stage_only", "renal_only")
+MAIN = (FINAL, *COMPARATORS)
+NESTED_PREFIX = "top_"
+DEATHS = ["icu_death", "death_7d", "death_28d"]
+MATCHED_ON = ["age", "male"]
+BINARY = {"label", "male"}
+QUINTILES = 5
+_BATCH = 7
+
+
+def evaluate(evidence: Evidence, parameters: CrrtParameters) -> dict[str, pd.DataFrame]:
+    """The tables of `results.TABLES`, for one dataset."""
+    predictions, outcomes = evidence.predictions, evidence.table("outcomes").set_index("point_id")
+    predictors = describe.predictors_of(evidence.table("features"))
+    labelled = predictions.drop_duplicates("point_id").dropna(subset="label").set_index("point_id")
+    labels = outcomes["label"].astype("float64").reindex(predictors.index)
+
+    held_out = labelled_samples(predictions, HELD_OUT)
+    main = [sample.of(MAIN) for sample in held_out]
+    unnested = [sample.of([m for m in sample.risks if not m.startswith(NESTED_PREFIX)]) for sample in held_out]
+    by_outcome = {"crrt": predictors[labels == 1], "no_crrt": predictors[labels == 0]}
+    return {
+        **_performance(held_out, evidence.table("subsets"), parameters),
+        "curves": curves.curve_table(unnested),
+        "calibration_bins": curves.calibration_bin_table(main, QUINTILES),
+        "calibration_curve": curves.calibration_curve_table([sample.of([FINAL]) for sample in held_out]),
+        "decision_curves": curves.decision_curve_table(main, parameters.decision_from, parameters.decision_to),
+        "shap_ranking": shap_ranking_table(
+            evidence.table("shap"), resamples=parameters.resamples, seed=parameters.seed
+        ),
+        "table_one": describe.split_table(labelled, predictors, BINARY),
+        "by_outcome": describe.tested_balance_table(by_outcome, BINARY),
+        **_false_positives(held_out, predictors[MATCHED_ON], outcomes, parameters),
+        "outcome_counts": sizes.count_table(outcomes.assign(ended_by=_ended_by(outcomes)), ["outcome", "ended_by"]),
+        "split_summary": sizes.split_summary_table(predictions),
+        "sample_size": sizes.sample_size_table(labelled["label"][labelled["split"] == "train"], predictors.shape[1]),
+        **transport_tables(evidence, parameters),
+    }
+
+
+def _performance(
+    held_out: Sequence[Sample], subsets: pd.DataFrame, parameters: CrrtParameters
+) -> dict[str, pd.DataFrame]:
+    """Only the final model and its comparators are audited by subset."""
+    main = [part for sample in held_out for part in with_subsets(sample.of(MAIN), subsets)]
+    rest = [batch for sample in held_out for batch in _batches(sample)]
+    results = resample(
+        [*main, *rest], resamples=parameters.resamples, seed=parameters.seed, minimum_events=parameters.minimum_events
+    )
+    pairs = [(FINAL, comparator) for comparator in COMPARATORS]
+    comparisons = comparison_table(results, pairs)
+    return {
+        "audit": with_delong_intervals(audit_table(results), results),
+        "delong_tests": delong_test_table(held_out, pairs),
+        "comparisons": comparisons[comparisons["metric"] != "auroc"].reset_index(drop=True),
+    }
+
+
+def _batches(sample: Sample) -> list[Sample]:
+    """The other models, a few at a time so that threads can share them out. One seed gives all the same resamples."""
+    models = [model for model in sample.risks if model not in MAIN]
+    return [sample.of(models[start : start + _BATCH]) for start in range(0, len(models), _BATCH)]
+
+
+def _false_positives(
+    held_out: Sequence[Sample], covariates: pd.DataFrame, outcomes: pd.DataFrame, parameters: CrrtParameters
+) -> dict[str, pd.DataFrame]:
+    found = [
+        contrast
+        for sample in held_out
+        for contrast in matching.contrasts(
+            sample, FINAL, covariates, exact="male", caliper=parameters.caliper, seed=parameters.seed
+        )
+    ]
+    odds = matching.matched_odds_table(found, outcomes[DEATHS])
+    return {
+        "matched_balance": matching.matched_balance_table(found, covariates, BINARY),
+        "matched_odds": odds.assign(deaths_in_hospital_only=bool(outcomes["deaths_in_hospital_only"].any())),
+    }
+
+
+def _ended_by(outcomes: pd.DataFrame) -> pd.Series:
+    """What ended follow-up, for those without an event. A death in the ICU is also an exit, and counts as a death."""
+    ending = pd.Series("horizon", outcomes.index, dtype="str")
+    for cause in ("icu_exit", "death"):
+        ending[outcomes[f"ended_by_{cause}"].astype("float64") == 1] = cause
+    return ending.where(outcomes["outcome"] == "negative")
