@@ -13,4 +13,9 @@ class Evidence:
     predictions: pd.DataFrame
     """One row per model and point: point_id, patient_id, model, selected, split, label (1, 0 or NaN), risk, alert."""
     table: Callable[[str], pd.DataFrame]
-    """Reads one of the study's tables, such as `features`, for the same dataset."""
+    """Reads one of the study's tables, such as `features`, for the same dataset.
+
+    `reference` is the version's own: the training part's predictors, as `shift.reference_table` describes them.
+    """
+    hospitals: pd.Series | None = None
+    """Each point's hospital, indexed by point_id. Without it, all points are at one hospital."""

@@ -71,7 +71,8 @@ class AuditStep(VersionStep):
             predictions = predictions[predictions["split"] == "external"].reset_index(drop=True)
 
         parameters = pipeline.config.studies[self.study.name]
-        results = self.study.module("evaluate").evaluate(Evidence(predictions, table), parameters)
+        evidence = Evidence(predictions, table, _hospitals(pipeline, dataset, table("features")))
+        results = self.study.module("evaluate").evaluate(evidence, parameters)
         outcomes_hash = digest([labels.index.tolist(), labels.fillna(-1).tolist()])
         results[self.role] = results[self.role].assign(outcomes_hash=outcomes_hash)
         for name, frame in results.items():
@@ -87,3 +88,9 @@ class AuditStep(VersionStep):
         ]
         metrics = dict(zip(headline["metric"], headline["estimate"].tolist(), strict=True))
         self.sign(pipeline, dataset, (), outcomes_hash=outcomes_hash, **metrics)
+
+
+def _hospitals(pipeline: "Pipeline", dataset: Dataset, points: "pd.DataFrame") -> "pd.Series":
+    """The admissions are upstream of every study's features, so the audit's freshness covers them."""
+    of_admission = pipeline.read("core.admissions", dataset).set_index("admission_id")["hospital_id"]
+    return points["admission_id"].map(of_admission.convert_dtypes()).set_axis(points["point_id"])

@@ -6,6 +6,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from aki_dag.errors import AkiError
 from aki_dag.evaluation.evidence import Evidence
+from aki_dag.evaluation.shift import reference_table
 from aki_dag.stats.bootstrap import METRICS
 from aki_dag.stats.resampling import Resamples
 from aki_dag.studies.landmark.evaluate import FOLLOW_UP_AMOUNTS, FOLLOW_UP_FLAGS, evaluate
@@ -54,6 +55,7 @@ def hospital():
 
 
 def run(tables):
+    tables = tables | {"reference": reference_table(hospital()["features"][["age", "male", "albumin_last"]][:300])}
     return evaluate(Evidence(tables["predictions"], tables.__getitem__), PARAMETERS)
 
 
@@ -192,7 +194,7 @@ def test_columns_and_types_are_the_same_whatever_the_data(results, shrink):
 
     assert tables["sample_size"].empty
     for name, table in results.items():
-        assert not table.empty
+        assert table.empty == (name in ("hospitals", "hospital_summary", "recalibration"))
         pd.testing.assert_series_equal(tables[name].dtypes, table.dtypes, obj=name)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from aki_dag.evaluation.evidence import Evidence
+from aki_dag.evaluation.shift import reference_table
 from aki_dag.report.inputs import DatasetResults, ReportInputs
 from aki_dag.studies.landmark.evaluate import FOLLOW_UP_AMOUNTS, FOLLOW_UP_FLAGS, evaluate
 from aki_dag.studies.landmark.parameters import LandmarkParameters
@@ -35,6 +36,7 @@ def make_dataset(name="north", parts=PARTS, *, unlabelled=40, shap=True, rows=No
     explained = features.melt("point_id", ["age", "male"], "predictor").assign(shap=random.normal(size=2 * n))
     tables = {
         "features": features,
+        "reference": reference_table(pd.DataFrame({"age": np.arange(200) % 60 + 20, "male": np.arange(200) % 2})),
         "outcomes": ids.assign(
             outcome=np.select([label == 1, label == 0], ["positive", "negative"], "indeterminate"),
             indeterminate_kind=pd.Series("too_early", ids.index, dtype="str").where(np.isnan(label)),

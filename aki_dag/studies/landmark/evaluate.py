@@ -7,6 +7,7 @@ from aki_dag.evaluation.audit import audit_table, comparison_table, resample
 from aki_dag.evaluation.evidence import Evidence
 from aki_dag.evaluation.importance import shap_ranking_table
 from aki_dag.evaluation.sample import labelled_samples, selected_model, with_subsets
+from aki_dag.evaluation.transport import transport_tables
 from aki_dag.studies.landmark.parameters import LandmarkParameters
 
 HELD_OUT = ("test", "external", "new")
@@ -55,6 +56,7 @@ def evaluate(evidence: Evidence, parameters: LandmarkParameters) -> dict[str, pd
         "outcome_counts": sizes.count_table(outcomes, ["outcome", "indeterminate_kind"]),
         "split_summary": sizes.split_summary_table(predictions),
         "sample_size": sizes.sample_size_table(labelled["label"][labelled["split"] == "train"], predictors.shape[1]),
+        **transport_tables(evidence, parameters),
     }
 
 

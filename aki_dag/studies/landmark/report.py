@@ -10,6 +10,7 @@ from aki_dag.report.inputs import ReportInputs
 from aki_dag.report.page import render_page
 from aki_dag.report.results import Results, records
 from aki_dag.report.small_counts import FEWEST_SHOWN, is_small, parts
+from aki_dag.report.transport import is_spent, recalibration_notice, transport_sections
 from aki_dag.studies.landmark import published
 
 KNOWN = {"positive": "Positive: creatinine rose", "negative": "Negative: no rise, and tested near the end"}
@@ -23,10 +24,12 @@ UNKNOWN = {
 def render(inputs: ReportInputs) -> dict[str, str]:
     test, new = (Results(inputs, inputs.development, split) for split in ("test", "new"))
     external = [Results(inputs, dataset, "external") for dataset in inputs.external]
+    external = [results for results in external if not is_spent(results)]
     arrivals = [new] if len(new.rows("split_summary")) else []
     opening = [
         summary.sample_size_verdict(test),
         *summary.cautions(inputs),
+        *recalibration_notice(inputs),
         Prose(f"{inputs.question} {_design(inputs)}"),
         *summary.headline(test),
     ]
@@ -138,6 +141,11 @@ def _overview(test: Results, others: list[Results]) -> list[Block]:
 
 
 def _external(results: Results) -> Section:
-    sections = [Section("Cohort", _cohort(results)), *_evaluation(results), *_interpretation(results)]
+    sections = [
+        Section("Cohort", _cohort(results)),
+        *_evaluation(results),
+        *transport_sections(results),
+        *_interpretation(results),
+    ]
     title = f"External validation on {results.dataset.name}"
     return Section(title, [*summary.headline(results), *sections], [results.dataset])

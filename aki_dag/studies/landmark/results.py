@@ -1,4 +1,6 @@
-"""The tables that the landmark evaluation publishes. Kept free of imports, so that listing the assets is quick."""
+"""The tables that the landmark evaluation publishes. No heavy imports, so that listing the assets is quick."""
+
+from aki_dag.studies.transport_results import TRANSPORT_TABLES
 
 TABLES: dict[str, str] = {
     "audit": "One row per model, split, subset and metric: the estimate and its 95% bootstrap interval.",
@@ -14,4 +16,5 @@ TABLES: dict[str, str] = {
     "outcome_counts": "One row per outcome and kind of indeterminate outcome: the number of patients.",
     "split_summary": "One row per model and split: patients, events, mean risk and alerts, with a label or not.",
     "sample_size": "One row per criterion of Riley's: the patients it requires, and those in the training part.",
+    **TRANSPORT_TABLES,
 }
