@@ -136,6 +136,17 @@ def kdigo(file: Path, encoding: str, numbers: dict[str, str], **options: object)
 
 
 @aki.command()
+@click.argument("study")
+@click.argument("stay_id")
+@click.option("--dataset", metavar="NAME", help="Look only in this dataset.")
+def why(study: str, stay_id: str, dataset: str | None) -> None:
+    """Explain one stay's exclusion, label and risk."""
+    from aki_dag.commands.why import why
+
+    why(study, stay_id, dataset)
+
+
+@aki.command()
 def verify() -> None:
     """Check every frozen hash again."""
     from aki_dag.commands.verify import verify

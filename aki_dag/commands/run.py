@@ -56,7 +56,7 @@ def _run_job(job: str, names: list[str], datasets: list[Dataset], retrain: bool)
     for dataset in datasets:
         # The one report covers all datasets, so it waits for the last of them.
         problems = _settle(job, names, dataset, retrain and dataset == development, report=dataset == datasets[-1])
-        failures += [f"{dataset.name}: {problem}" for problem in problems]
+        failures += [text if text.startswith(dataset.name) else f"{dataset.name}: {text}" for text in problems]
         sound += [] if problems else [dataset]
     if development in sound and datasets[-1] not in sound:
         failures += _settle(job, names, sound[0], retrain=False, report=True)

@@ -24,6 +24,8 @@ class Candidate:
     build: Builder
     predictors: tuple[str, ...]
     calibrated: bool = True
+    imputed: bool = False
+    """Missing values become the training part's medians before the model sees them."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Boosting:
     leaves: int
     leaf_size: int
     l2: float
+    depth: int = -1
 
 
 def prevalence() -> Builder:
@@ -71,12 +74,26 @@ def lightgbm(settings: Boosting) -> Builder:
         num_leaves=settings.leaves,
         min_child_samples=settings.leaf_size,
         reg_lambda=settings.l2,
+        max_depth=settings.depth,
         random_state=seed,
         deterministic=True,
         force_col_wise=True,
         n_jobs=1,
         verbose=-1,
     )
+
+
+def xgboost(trees: int, rate: float, depth: int) -> Builder:
+    # Only the studies that use it pay for the import.
+    from xgboost import XGBClassifier
+
+    return lambda seed: XGBClassifier(
+        n_estimators=trees, learning_rate=rate, max_depth=depth, random_state=seed, n_jobs=1
+    )
+
+
+def standardised(build: Builder) -> Builder:
+    return lambda seed: make_pipeline(StandardScaler(), build(seed))
 
 
 def _median_imputer() -> SimpleImputer:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from aki_dag.errors import AkiError
 from aki_dag.learning.calibrate import Calibration
 from aki_dag.learning.candidates import Candidate
-from aki_dag.learning.model import Model, ModelSet, matrix
+from aki_dag.learning.model import Model, ModelSet
 from aki_dag.learning.threads import side_by_side
 
 Rule = Callable[[NDArray[np.float64], NDArray[np.float64]], float]
@@ -22,13 +23,40 @@ class Part:
     """Predictors only."""
     label: NDArray[np.float64]
 
+    def where(self, rows: NDArray[np.bool_]) -> "Part":
+        return Part(self.features[rows], self.label[rows])
+
 
 def fit(candidate: Candidate, train: Part, seed: int) -> Model:
     # A predictor that nobody in the training part has can teach nothing, and some learners reject it.
     seen = train.features[list(candidate.predictors)].notna().any()
     predictors = tuple(name for name in candidate.predictors if seen[name])
-    estimator = candidate.build(seed).fit(matrix(train.features, predictors), train.label.astype(int))
-    return Model(candidate.name, getattr(estimator, "booster_", estimator), predictors)
+    medians = tuple(train.features[list(predictors)].median()) if candidate.imputed else None
+    model = Model(candidate.name, None, predictors, medians=medians)
+    if not predictors:
+        raise AkiError(
+            f"No training patient has {', '.join(candidate.predictors)}, so {candidate.name} cannot be fitted."
+        )
+    estimator = candidate.build(seed).fit(model.inputs(train.features), train.label.astype(int))
+    # The boosting libraries' own models are what is frozen.
+    if hasattr(estimator, "get_booster"):
+        estimator = estimator.get_booster()
+    return replace(model, estimator=getattr(estimator, "booster_", estimator))
+
+
+def with_threshold(model: Model, part: Part, rule: Rule) -> Model:
+    return replace(model, threshold=float(rule(part.label, model.predict(part.features))))
+
+
+def out_of_fold_risks(candidate: Candidate, part: Part, folds: int, seed: int) -> NDArray[np.float64]:
+    """Each row's risk from a model, imputation included, that never saw it. Folds are stratified."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(part.label)), part.label))
+    fold = np.empty(len(order), dtype=int)
+    fold[order] = np.arange(len(order)) % folds
+    risks = np.empty(len(order))
+    for held_out in (fold == number for number in range(folds)):
+        risks[held_out] = fit(candidate, part.where(~held_out), seed).predict(part.features[held_out])
+    return risks
 
 
 def develop(

@@ -40,7 +40,7 @@ def explain_held_out(version: Version, features: pd.DataFrame, predictions: Ledg
 
 def shap_values(model: Model, features: pd.DataFrame) -> NDArray[np.float64]:
     """One row per row and one column per predictor. A missing-value indicator counts toward its predictor."""
-    values = matrix(features, model.predictors)
+    values = model.inputs(features)
     estimator = model.estimator
     if isinstance(estimator, DummyClassifier) or not len(values):
         return np.zeros_like(values)
@@ -48,7 +48,7 @@ def shap_values(model: Model, features: pd.DataFrame) -> NDArray[np.float64]:
         return _contributions(estimator, values)
     widened = _contributions(estimator[-1], estimator[:-1].transform(values))
     contributions = widened[:, : values.shape[1]].copy()
-    if estimator[0].add_indicator:
+    if getattr(estimator[0], "add_indicator", False):
         contributions[:, estimator[0].indicator_.features_] += widened[:, values.shape[1] :]
     return contributions
 
@@ -56,6 +56,10 @@ def shap_values(model: Model, features: pd.DataFrame) -> NDArray[np.float64]:
 def _contributions(estimator: Any, values: NDArray[np.float64]) -> NDArray[np.float64]:
     if isinstance(estimator, lightgbm.Booster):
         return np.asarray(estimator.predict(values, pred_contrib=True))[:, :-1]
+    if hasattr(estimator, "inplace_predict"):
+        import xgboost
+
+        return np.asarray(estimator.predict(xgboost.DMatrix(values), pred_contribs=True), dtype=np.float64)[:, :-1]
     if hasattr(estimator, "coef_"):
         # Its inputs are standardised, so the training mean of each is 0.
         return np.asarray(values * estimator.coef_[0])

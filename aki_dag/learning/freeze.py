@@ -2,6 +2,7 @@
 
 import json
 import platform
+import sys
 from dataclasses import asdict
 from functools import lru_cache
 from importlib.metadata import version as installed
@@ -33,6 +34,9 @@ _TRUSTED = [
 
 def describe(models: ModelSet) -> dict[str, object]:
     """The part of a manifest that, with the model files, gives the risks."""
+    # XGBoost's package has two names, so it is asked for its version itself.
+    uses_xgboost = any(_file_name(model).endswith(".xgboost") for model in models.models.values())
+    loaded = {"xgboost": sys.modules["xgboost"].__version__} if uses_xgboost else {}
     return {
         "selected": models.selected,
         "models": {
@@ -41,19 +45,19 @@ def describe(models: ModelSet) -> dict[str, object]:
                 "predictors": model.predictors,
                 "calibration": asdict(model.calibration) if model.calibration else None,
                 "threshold": model.threshold,
+                "medians": model.medians,
             }
             for name, model in models.models.items()
         },
-        "libraries": {"python": platform.python_version(), **{name: installed(name) for name in _LIBRARIES}},
+        "libraries": {"python": platform.python_version(), **{name: installed(name) for name in _LIBRARIES}, **loaded},
     }
 
 
 def save(models: ModelSet, training_rows: pd.DataFrame, folder: Path) -> None:
     for model in models.models.values():
-        if isinstance(model.estimator, lightgbm.Booster):
-            (folder / _file_name(model)).write_text(model.estimator.model_to_string(), encoding="utf-8")
-        else:
-            skops.io.dump(model.estimator, folder / _file_name(model))
+        _write_estimator(model.estimator, folder / _file_name(model))
+    for name, table in models.tables.items():
+        table.to_parquet(folder / f"{name}.parquet", index=False)
     # Each column is drawn on its own, so that no probe is a real patient.
     random = np.random.default_rng(0)
     rows = {name: random.choice(values.astype(float), _PROBE_ROWS).tolist() for name, values in training_rows.items()}
@@ -76,7 +80,14 @@ def _load(version: Version, _fingerprint: str) -> ModelSet:
         entry = version.manifest["models"][name]
         calibration = Calibration(**entry["calibration"]) if entry["calibration"] else None
         estimator = _read_estimator(version.folder / entry["file"])
-        model = Model(name, estimator, tuple(entry["predictors"]), calibration, entry["threshold"])
+        model = Model(
+            name,
+            estimator,
+            tuple(entry["predictors"]),
+            calibration,
+            entry["threshold"],
+            entry["medians"] and tuple(entry["medians"]),
+        )
         if not np.allclose(model.predict(rows), probes["risks"][name], rtol=0, atol=1e-9):
             libraries = ", ".join(f"{name} {number}" for name, number in version.manifest["libraries"].items())
             raise AkiError(
@@ -89,10 +100,24 @@ def _load(version: Version, _fingerprint: str) -> ModelSet:
 
 
 def _file_name(model: Model) -> str:
-    return f"{model.name}.{'lightgbm' if isinstance(model.estimator, lightgbm.Booster) else 'skops'}"
+    library = type(model.estimator).__module__.partition(".")[0]
+    return f"{model.name}.{library if library in ('lightgbm', 'xgboost') else 'skops'}"
+
+
+def _write_estimator(estimator: Any, path: Path) -> None:
+    if path.suffix == ".lightgbm":
+        path.write_text(estimator.model_to_string(), encoding="utf-8")
+    elif path.suffix == ".xgboost":
+        path.write_bytes(estimator.save_raw("json"))
+    else:
+        skops.io.dump(estimator, path)
 
 
 def _read_estimator(path: Path) -> Any:
     if path.suffix == ".lightgbm":
         return lightgbm.Booster(model_str=path.read_text(encoding="utf-8"))
+    if path.suffix == ".xgboost":
+        import xgboost
+
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(path.read_bytes()))
     return skops.io.load(path, trusted=_TRUSTED)

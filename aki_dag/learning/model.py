@@ -1,7 +1,7 @@
 """A fitted model with its calibration map and threshold, and the set of them that a version holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,20 +16,29 @@ from aki_dag.learning.calibrate import Calibration
 class Model:
     name: str
     estimator: Any
-    """A scikit-learn classifier, or a LightGBM booster."""
+    """A scikit-learn classifier, or a LightGBM or XGBoost booster."""
     predictors: tuple[str, ...]
     calibration: Calibration | None = None
     threshold: float = 0.5
     """An alert is a risk at or above this."""
+    medians: tuple[float, ...] | None = None
+    """If given, they stand in for missing values."""
+
+    def inputs(self, features: pd.DataFrame) -> NDArray[np.float64]:
+        values = matrix(features, self.predictors)
+        return values if self.medians is None else np.where(np.isnan(values), self.medians, values)
 
     def predict(self, features: pd.DataFrame) -> NDArray[np.float64]:
         """The risk of each row. Columns are found by name, and missing values are NaN."""
-        values = matrix(features, self.predictors)
+        values = self.inputs(features)
         if not len(values):
             return np.empty(0)
-        is_classifier = hasattr(self.estimator, "predict_proba")
-        raw = self.estimator.predict_proba(values)[:, 1] if is_classifier else self.estimator.predict(values)
-        return self.calibration(raw) if self.calibration else np.asarray(raw, dtype=np.float64)
+        if hasattr(self.estimator, "predict_proba"):
+            raw = self.estimator.predict_proba(values)[:, 1]
+        else:
+            raw = getattr(self.estimator, "inplace_predict", self.estimator.predict)(values)
+        raw = np.asarray(raw, dtype=np.float64)
+        return self.calibration(raw) if self.calibration else raw
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,8 @@ class ModelSet:
     version: str = ""
     simulated: bool = False
     """Trained on simulated patients: its risks have no clinical meaning."""
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """What the development found on the way, to be frozen with the models."""
 
     def __getitem__(self, name: str) -> Model:
         if name not in self.models:

@@ -33,14 +33,23 @@ class Scored:
     """Points of another dataset whose patients helped to develop the model."""
 
 
-def score(version: Version, dataset: str, features: Path, ledger: Ledger, shares_people: bool) -> Scored:
-    """`shares_people`: the dataset's ids are those of the development dataset, as in a copy or another release."""
+def score(
+    version: Version, dataset: str, features: Path, ledger: Ledger, *, shares_people: bool, simulated: bool
+) -> Scored:
+    """`shares_people`: the dataset's ids are those of the development dataset, as in a copy or another release.
+
+    `simulated`: the model or the patients are, so that the risks mean nothing clinically.
+    """
     models = freeze.load(version)
     is_development = dataset == version.manifest["develop_on"]
     members = members_of(version)
     if not is_development:
         # A patient who had a say in the model is not external, under whatever name their files were added.
         members = members[~members.isin([*HELD_OUT, UNOBSERVED]) & shares_people]
+    if version.manifest.get("recalibrated", {}).get("on") == dataset:
+        fitted = pq.read_table(version.folder / "recalibration_members.parquet")["patient_id"].to_pandas()
+        refitted = pd.Series("recalibration", index=fitted.unique(), dtype="str")
+        members = pd.concat([members[~members.index.isin(fitted)], refitted])
     earlier = _scored_hashes(ledger)
     scored = Scored()
 
@@ -57,6 +66,7 @@ def score(version: Version, dataset: str, features: Path, ledger: Ledger, shares
             shared = rows[list(ID_COLUMNS)].assign(
                 split=rows["patient_id"].map(members).astype("str").fillna("new" if is_development else "external"),
                 feature_hash=hashes[is_new],
+                simulated=simulated,
             )
             risks = side_by_side(partial(Model.predict, features=rows), models.models.values())
             for model, risk in zip(models.models.values(), risks, strict=True):
@@ -69,7 +79,7 @@ def score(version: Version, dataset: str, features: Path, ledger: Ledger, shares
             [(name, pa.string()) for name in ("dataset", "version", "model")]
             + [file.schema_arrow.field(name) for name in ID_COLUMNS]
             + [("split", pa.string()), ("feature_hash", pa.uint64())]
-            + [("selected", pa.bool_()), ("risk", pa.float64()), ("alert", pa.bool_())]
+            + [("simulated", pa.bool_()), ("selected", pa.bool_()), ("risk", pa.float64()), ("alert", pa.bool_())]
         )
         ledger.append(pieces(file), schema)
     return scored

@@ -1,7 +1,8 @@
 """One training, from a study's tables to a frozen version."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -30,8 +31,12 @@ def train_version(
     parameters: Any,
     manifest: Mapping[str, object],
     protocol: Mapping[str, object],
+    summarise: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> Version:
-    """`method` is the study's train.py. `manifest` and `protocol` are stored with what it returns."""
+    """`method` is the study's train.py. `manifest` and `protocol` are stored with what it returns.
+
+    `summarise` describes the training predictors, for other datasets to be compared with.
+    """
     study = archive.study
     features = store.read(f"{study}.features", dataset)
     outcomes = store.read(f"{study}.outcomes", dataset).set_index("point_id").reindex(features["point_id"])
@@ -54,13 +59,20 @@ def train_version(
     predictors = features.drop(columns=list(ID_COLUMNS))
     seen = {name: Part(predictors[part == name], label[part == name]) for name in shares}
     models = method.train(seen, parameters)
+    models = replace(models, tables={**models.tables, "reference": summarise(seen["train"].features)})
 
     batch = with_constants(pa.Table.from_pandas(added.reset_index(), preserve_index=False), dataset=dataset)
     ledger.append([batch], batch.schema.remove_metadata())
     unobserved = patients[(outcomes["outcome"] != "pending").to_numpy() & ~patients.isin(parts.index)].unique()
     members = pd.concat([parts, pd.Series(UNOBSERVED, index=unobserved, dtype="str")])
     with archive.freezing(
-        {**manifest, "parts": counts, "assigned_earlier": len(earlier), **freeze.describe(models)}
+        {
+            **manifest,
+            "parts": counts,
+            "assigned_earlier": len(earlier),
+            "tables": list(models.tables),
+            **freeze.describe(models),
+        }
     ) as folder:
         freeze.save(models, next(iter(seen.values())).features, folder)
         pq.write_table(
@@ -98,6 +110,6 @@ def _require_enough(store: Store, study: str, dataset: str, counts: Mapping[str,
     cause = f"it has {events:,} events and {others:,} non-events, which would split into {listed}"
     raise AkiError(
         f"{dataset} is too small to train {study} on: {cause}. Each part needs at least {FEWEST_PER_CLASS} events and "
-        f"{FEWEST_PER_CLASS} non-events. The study's tables are built. To train, add a larger dataset and name it as "
+        f"{FEWEST_PER_CLASS} non-events. The study's tables are built. To train, add a larger dataset, real or simulated, and name it as "
         f"develop_on under [studies.{study}] in aki.toml."
     )

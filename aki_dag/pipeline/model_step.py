@@ -67,6 +67,7 @@ class ModelStep(StudyStep):
         self.sign(pipeline, dataset, _notes(version, data), selected=version.manifest["selected"])
 
     def _train(self, pipeline: "Pipeline", dataset: Dataset, protocol: Protocol, data: dict[str, str]) -> Version:
+        from aki_dag.evaluation.shift import reference_table
         from aki_dag.learning.training import train_version
 
         study = self.study.name
@@ -84,7 +85,14 @@ class ModelStep(StudyStep):
         with pipeline.store.lock(f"versions-{study}"):
             archive = pipeline.archive(study)
             version = train_version(
-                pipeline.store, archive, dataset.name, method, parameters, manifest, protocol.document()
+                pipeline.store,
+                archive,
+                dataset.name,
+                method,
+                parameters,
+                manifest,
+                protocol.document(),
+                reference_table,
             )
         if parameters.develop_on is None:
             save_parameter(pipeline.store.folder, study, "develop_on", dataset.name)

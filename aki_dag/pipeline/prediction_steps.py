@@ -69,8 +69,19 @@ class PredictionsStep(VersionStep):
             )
         develop_on = version.manifest["develop_on"]
         path, ledger = pipeline.store.path(features, dataset.name), self.ledger(pipeline, dataset)
-        scored = score(version, dataset.name, path, ledger, _shares_people(pipeline, dataset, develop_on))
+        scored = score(
+            version,
+            dataset.name,
+            path,
+            ledger,
+            shares_people=_shares_people(pipeline, dataset, develop_on),
+            simulated=dataset.simulated or version.manifest["simulated"],
+        )
         notes = []
+        if version.manifest["simulated"] and not dataset.simulated:
+            notes.append(
+                f"{dataset.name} was scored by a {study} model trained on SIMULATED data: its risks mean nothing clinically."
+            )
         if scored.changed:
             notes.append(
                 f"The features of {scored.changed:,} points in {dataset.name} have changed since they were scored, and "

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from aki_dag.pipeline.runner import Pipeline
 
 TRAINED_ON = ("features", "outcomes")
-_FITTING_CODE = tuple(f"learning/{name}.py" for name in ("calibrate", "candidates", "develop", "split"))
+_FITTING_CODE = tuple(f"learning/{name}.py" for name in ("calibrate", "candidates", "develop", "screening", "split"))
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class Protocol:
     def version(self) -> Version | None:
         """The version that follows this protocol: the current one if it does, else the newest that does."""
         archive = self.pipeline.archive(self.study.name)
-        preferred = filter(None, [archive.current(), *reversed(archive.versions())])
+        trained = [version for version in reversed(archive.versions()) if "recalibrated" not in version.manifest]
+        preferred = filter(None, [archive.current(), *trained])
         return next((version for version in preferred if version.manifest["protocol"] == self.hash), None)
 
     def document(self) -> dict[str, object]:

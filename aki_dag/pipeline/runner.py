@@ -117,6 +117,11 @@ class Pipeline:
     def read(self, table: str, dataset: Dataset) -> "pd.DataFrame":
         """A table's rows for one dataset, and for the current version if it is kept per version."""
         version = None if table in self.catalog.tables else self.archive(table.partition(".")[0]).current()
+        if version and (frozen := version.table(table.partition(".")[2])):
+            import pandas as pd
+
+            version.verify()
+            return pd.read_parquet(frozen)
         return self.store.read(table, dataset.name, version.name if version else "")
 
     def expected(self, step: Step, dataset: Dataset) -> Stamp:

@@ -74,6 +74,10 @@ def _study_views(pipeline: Pipeline, study: str, has_outcomes: bool) -> Iterator
     rows = [(one.name, one == current, *(one.manifest[key] for key in described)) for one in versions]
     yield f"{study}.versions", _constant(rows, ", ".join(["version", "current", *described]))
 
+    for name in current.manifest["tables"]:
+        constants = f"{literal(current.manifest['develop_on'])} AS dataset, {literal(current.name)} AS version"
+        yield f"{study}.{name}", f"SELECT {constants}, * FROM {parquet([current.folder / f'{name}.parquet'])}"
+
     def batches(pattern: str) -> str | None:
         folders = [one.folder for one in archive.ledgers(pattern) if one.folder.name in datasets and one.batches()]
         return parquet(folders, "*.parquet") if folders else None

@@ -41,10 +41,19 @@ class Discrimination:
         }
 
 
+def auroc(outcome: ArrayLike, risk: ArrayLike) -> float:
+    """The chance that an event's risk is above a non-event's, with a tie counting half. NaN with one class."""
+    return _estimate("auroc", outcome, risk)
+
+
 def average_precision(outcome: ArrayLike, risk: ArrayLike) -> float:
     """Precision at each event's risk, averaged over events, with no interpolation. NaN with one class."""
+    return _estimate("average_precision", outcome, risk)
+
+
+def _estimate(metric: str, outcome: ArrayLike, risk: ArrayLike) -> float:
     events, others = rank(*as_predictions(outcome, risk))
-    return float(Discrimination(events, others)(events.once(), others.once())["average_precision"][0])
+    return float(Discrimination(events, others)(events.once(), others.once())[metric][0])
 
 
 def _running_totals(weights: Counts | Floats) -> Counts | Floats:

@@ -18,3 +18,14 @@ def threshold_for_sensitivity(outcome: ArrayLike, risk: ArrayLike, target: float
     # 7 / 25 rounds to the same float as 0.28, whereas ceil(0.28 * 25) is 8.
     sensitivity = np.arange(1, total + 1) / total
     return float(events.risk[np.searchsorted(sensitivity, target)])
+
+
+def youden_threshold(outcome: ArrayLike, risk: ArrayLike) -> float:
+    """The highest threshold that maximises sensitivity + specificity - 1. NaN with only one class."""
+    is_event, risks = np.asarray(outcome) == 1, np.asarray(risk, dtype=float)
+    events, others = np.sort(risks[is_event]), np.sort(risks[~is_event])
+    if not len(events) or not len(others):
+        return np.nan
+    # The best threshold is always an event's risk. Whole numbers keep ties between thresholds exact.
+    gain = np.searchsorted(others, events) * len(events) - np.searchsorted(events, events) * len(others)
+    return float(events[gain == gain.max()][-1])

@@ -1,5 +1,6 @@
 """The studies that ship with aki-dag."""
 
+from aki_dag.studies.crrt.study import CRRT
 from aki_dag.studies.landmark.study import LANDMARK
 
-STUDIES = {study.name: study for study in (LANDMARK,)}
+STUDIES = {study.name: study for study in (LANDMARK, CRRT)}

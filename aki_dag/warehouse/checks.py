@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aki_dag.errors import AkiError
-from aki_dag.warehouse.catalog import ID_COLUMNS
+from aki_dag.warehouse.catalog import ID_COLUMNS, Catalog
 from aki_dag.warehouse.engine import Engine, parquet
 from aki_dag.warehouse.erasure import changed_by_erasure
 from aki_dag.warehouse.lineage import Column, Lineage
@@ -42,6 +42,11 @@ def checks_of(file: SqlFile) -> list[Check]:
     return [*([KEY] if file.key else []), *(by_role.get(file.path.stem, []) if file.section != "concepts" else [])]
 
 
+def exclusions_table(catalog: Catalog, study: str) -> str:
+    """`cohort` if it lists the excluded too, else `eligibility`."""
+    return "cohort" if "excluded_by" in catalog.files[f"{study}.cohort"].query.named_selects else "eligibility"
+
+
 def _key_problem(draft: Draft) -> str | None:
     key = ", ".join(draft.file.key)
     missing = " OR ".join(f"{name} IS NULL" for name in draft.file.key)
@@ -52,7 +57,8 @@ def _key_problem(draft: Draft) -> str | None:
 def _attrition_problem(draft: Draft) -> str | None:
     db = draft.engine.db
     steps = db.execute(f"SELECT step, remaining FROM {draft.rows} ORDER BY position").fetchall()
-    lost = dict(db.execute(f"SELECT excluded_by, count(*) FROM {draft.sibling('cohort')} GROUP BY ALL").fetchall())
+    units = draft.sibling(exclusions_table(draft.engine.catalog, draft.file.section))
+    lost = dict(db.execute(f"SELECT excluded_by, count(*) FROM {units} GROUP BY ALL").fetchall())
     remaining = lost.pop(None, 0)
     # Walk back from the analysed cohort. Steps before the cohort table's first row are not in it.
     for step, reported in reversed(steps):

@@ -46,6 +46,10 @@ class Version:
         recipe: str | None = self.manifest["recipes"].get(source, {}).get(table)
         return recipe
 
+    def table(self, name: str) -> Path | None:
+        """The file of a table that was frozen with the models, if there is one of that name."""
+        return self.folder / f"{name}.parquet" if name in self.manifest["tables"] else None
+
     def verify(self) -> None:
         self._verify([MANIFEST, *self._checksums()])
 

@@ -12,7 +12,7 @@ icu_urine AS (
         outputs.occurred_at,
         outputs.known_at,
         stays.entered_at,
-        CASE WHEN outputs.concept = 'urine' THEN outputs.value ELSE -outputs.value END AS volume
+        net_urine(outputs.concept, outputs.value) AS volume
     FROM core.outputs AS outputs
     INNER JOIN core.stays AS stays ON outputs.stay_id = stays.stay_id AND outputs.occurred_at >= stays.entered_at
     WHERE outputs.concept IN ('urine', 'irrigant')

@@ -4,6 +4,7 @@ SELECT
     patient_id,
     admission_id,  -- The source's own id of the hospitalisation.
     hospital_id,  -- The hospital, where the source has several.
+    follows_deaths,  -- Whether the source records deaths after discharge.
     age,  -- Years, at admission.
     admitted_at,  -- Hospital admission.
     admitted_at AS known_at,  -- When the row could first be seen.

@@ -13,3 +13,6 @@ CREATE MACRO both_known(one, other) AS CASE WHEN one > other THEN one WHEN one <
 
 CREATE MACRO passes(test, bound, lowest, highest) AS
 CASE test WHEN '<' THEN lowest < bound WHEN '>' THEN highest > bound WHEN '>=' THEN highest >= bound END;
+
+-- A row of core.outputs as its share of net urine.
+CREATE MACRO net_urine(concept, volume) AS CASE concept WHEN 'urine' THEN volume WHEN 'irrigant' THEN -volume END;

@@ -1,7 +1,7 @@
 """Every number of the crrt study, grouped by what a change to it rebuilds."""
 
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -38,7 +38,7 @@ class TrainingParameters(Parameters):
     """Depth of their trees."""
     nested_predictors: int = Field(20, ge=1)
     """Nested models are fitted on the top 1, 2, ... this many predictors."""
-    folds: tuple[int, ...] = Field((5, 10), min_length=1)
+    folds: tuple[Annotated[int, Field(ge=2, le=100)], ...] = Field((5, 10), min_length=1)
     """Fold counts of the cross-validations."""
 
 

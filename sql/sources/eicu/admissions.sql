@@ -3,6 +3,7 @@ SELECT
     min(clock.patient_id) AS patient_id,
     clock.admission_id,
     min(patient.hospitalid) AS hospital_id,
+    FALSE AS follows_deaths,
     min(clock.age) AS age,
     min(clock.admitted_at) AS admitted_at,
     max(minutes_after(clock.entered_at, patient.hospitaldischargeoffset)) AS discharged_at,

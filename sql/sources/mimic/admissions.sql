@@ -3,6 +3,7 @@ SELECT
     admissions.subject_id AS patient_id,
     admissions.hadm_id AS admission_id,
     1 AS hospital_id,
+    TRUE AS follows_deaths,
     patients.anchor_age + year(admissions.admittime) - patients.anchor_year AS age,
     admissions.admittime AS admitted_at,
     admissions.dischtime AS discharged_at,

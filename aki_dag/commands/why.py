@@ -1,0 +1,101 @@
+"""aki why"""
+
+from collections.abc import Iterator
+from string import Template
+from typing import Any
+
+import duckdb
+import pandas as pd
+
+from aki_dag.api import connect
+from aki_dag.errors import AkiError, suggestion
+from aki_dag.pipeline.runner import Pipeline
+from aki_dag.studies.registry import STUDIES
+from aki_dag.warehouse.catalog import ID_COLUMNS
+from aki_dag.warehouse.checks import exclusions_table
+
+SHOWN_REASONS = 8
+
+
+def why(study: str, stay_id: str, dataset: str | None) -> None:
+    if study not in STUDIES:
+        raise AkiError(f"There is no study {study}.{suggestion(study, STUDIES)}")
+    pipeline = Pipeline()
+    names = [pipeline.config.dataset(dataset).name] if dataset else list(pipeline.config.datasets)
+    built = [name for name in names if pipeline.store.stamp(f"{study}.attrition", name)]
+    if not built:
+        raise AkiError(f"{study} has not been built. Run `aki run {study}` first.")
+    with connect() as db:
+        stories = [list(_Story(pipeline, db, study, name, stay_id).lines()) for name in built]
+    if not any(stories):
+        raise AkiError(f"There is no stay {stay_id} in {', '.join(built)}.")
+    print("\n\n".join("\n".join(story) for story in stories if story))
+
+
+class _Story:
+    def __init__(self, pipeline: Pipeline, db: duckdb.DuckDBPyConnection, study: str, dataset: str, stay: str) -> None:
+        self.pipeline, self.db, self.study, self.dataset, self.stay = pipeline, db, study, dataset, stay
+
+    def rows(self, table: str, where: str = "TRUE") -> pd.DataFrame:
+        query = f"FROM {table} WHERE dataset = ? AND stay_id::VARCHAR = ? AND {where}"
+        return self.db.execute(query, [self.dataset, self.stay]).df()
+
+    def label(self, table: str, column: str) -> str:
+        comment = self.pipeline.catalog.files[f"{self.study}.{table}"].columns.get(column)
+        text = Template(comment.text).safe_substitute(dict(self.pipeline.config.studies[self.study])) if comment else ""
+        return text.rstrip(".")
+
+    def lines(self) -> Iterator[str]:
+        units = self.rows(f"{self.study}.{exclusions_table(self.pipeline.catalog, self.study)}")
+        if units.empty and self.rows("core.stays").empty:
+            return
+        simulated = " (simulated)" if self.pipeline.config.datasets[self.dataset].simulated else ""
+        yield f"Stay {self.stay} in {self.dataset}{simulated}, study {self.study}"
+        steps = self.pipeline.store.read(f"{self.study}.attrition", self.dataset).sort_values("position")
+        # A stay that the study does not even list fell at its first rule.
+        failed = steps["step"].iloc[1] if units.empty else units["excluded_by"].iloc[0]
+        for step, keeps in list(zip(steps["step"], steps["keeps"], strict=True))[1:]:
+            yield f"  {'EXCLUDED' if step == failed else 'passed':<9}{step}: {keeps}"
+            if step == failed:
+                break
+        if not units.empty:
+            yield from self.facts(exclusions_table(self.pipeline.catalog, self.study), units.iloc[0])
+        if not (outcomes := self.rows(f"{self.study}.outcomes")).empty:
+            outcome = outcomes.sort_values("point_id").iloc[-1]
+            yield "Outcome"
+            yield from self.facts("outcomes", outcome)
+            yield from self.risk(outcome["point_id"])
+
+    def facts(self, table: str, row: "pd.Series[Any]") -> Iterator[str]:
+        for name, value in row.drop(["dataset", "excluded_by", *ID_COLUMNS], errors="ignore").dropna().items():
+            yield f"  {name} = {_plain(value)}".ljust(48) + f" {self.label(table, str(name))}".rstrip()
+
+    def risk(self, point: object) -> Iterator[str]:
+        version = self.pipeline.archive(self.study).current()
+        if version is None or not self.pipeline.archive(self.study).predictions(version.name, self.dataset).batches():
+            yield "No frozen model has scored it."
+            return
+        from aki_dag.learning.explain import shap_values
+        from aki_dag.learning.freeze import load
+
+        scored, features = (self.rows(f"{self.study}.{name}") for name in ("predictions", "features"))
+        features = features[features["point_id"] == point]
+        models = load(version)
+        for _, row in scored[scored["selected"] & (scored["point_id"] == point)].iterrows():
+            model = models[row["model"]]
+            origin = ", trained on SIMULATED data" if models.simulated else ""
+            yield (
+                f"Risk {row['risk']:.3f} from {model.name} ({version.name}{origin}; split: {row['split']}): "
+                f"{'an' if row['alert'] else 'no'} alert at the threshold of {model.threshold:.3f}"
+            )
+            if abs(model.predict(features)[0] - row["risk"]) > 1e-9:
+                yield "  Its features have changed since it was scored. What follows explains today's."
+            effects = pd.Series(shap_values(model, features)[0], index=model.predictors)
+            for name in effects.abs().nlargest(SHOWN_REASONS).index:
+                value = features[name].iloc[0]
+                stated = f"  {effects[name]:+.3f}  {name} = {'missing' if pd.isna(value) else _plain(value)}"
+                yield stated.ljust(48) + f" {self.label('features', name)}"
+
+
+def _plain(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,33 @@
+-- One row per patient: whether CRRT began after the landmark, and whether they died.
+-- @key point_id
+-- @hindsight
+WITH followed AS (
+    SELECT
+        cohort.*,
+        coalesce(cohort.died_at, patients.died_at) AS death_at,
+        coalesce(cohort.crrt_at <= least(cohort.horizon_at, cohort.left_at), FALSE) AS started,
+        coalesce(cohort.left_at < cohort.horizon_at, FALSE) AND NOT started AS cut_short,
+        admissions.follows_deaths
+    FROM crrt.cohort AS cohort
+    LEFT JOIN core.patients AS patients ON cohort.patient_id = patients.patient_id
+    LEFT JOIN core.admissions AS admissions ON cohort.admission_id = admissions.admission_id
+)
+
+SELECT
+    stay_id AS point_id,
+    patient_id,
+    admission_id,
+    stay_id,
+    CASE
+        WHEN exited_at IS NULL THEN 'pending' WHEN started THEN 'positive' ELSE 'negative'
+    END AS outcome,  -- positive, negative, or pending while the stay goes on.
+    CASE outcome WHEN 'positive' THEN 1 WHEN 'negative' THEN 0 END AS label,  -- 1, 0, or null when not known.
+    CASE WHEN started THEN hours_between(landmark_at, crrt_at) END AS hours_to_crrt,  -- Landmark to CRRT, hours.
+    cut_short AND coalesce(died_at = left_at, FALSE) AS ended_by_death,  -- Died first.
+    cut_short AND NOT ended_by_death AS ended_by_icu_exit,  -- Left the ICU first.
+    coalesce(died_at <= exited_at, FALSE) AS icu_death,  -- Death in the ICU.
+    coalesce(death_at <= onset_at + INTERVAL 7 DAY, FALSE) AS death_7d,  -- Death within 7 days of sepsis.
+    coalesce(death_at <= onset_at + INTERVAL 28 DAY, FALSE) AS death_28d,  -- Death within 28 days of sepsis.
+    NOT coalesce(follows_deaths, FALSE) AS deaths_in_hospital_only,  -- The source has no death after discharge.
+    is_proxy AS sepsis_is_proxy  -- Sepsis rests on an antibiotic order or a note, not on a culture.
+FROM followed
