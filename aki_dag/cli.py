@@ -7,7 +7,7 @@ from typing import Literal
 
 import click
 
-from aki_dag.errors import AkiError
+from aki_dag.errors import AkiError, suggestion
 
 _PORT = click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="Port of the UI.")
 
@@ -144,6 +144,38 @@ def why(study: str, stay_id: str, dataset: str | None) -> None:
     from aki_dag.commands.why import why
 
     why(study, stay_id, dataset)
+
+
+def _study(_context: click.Context, _argument: click.Parameter, name: str) -> str:
+    from aki_dag.studies.registry import STUDIES
+
+    if name not in STUDIES:
+        raise AkiError(f"There is no study {name}.{suggestion(name, STUDIES)}")
+    return name
+
+
+@aki.command()
+@click.argument("study", callback=_study)
+@click.option("--dataset", required=True, metavar="NAME", help="The external dataset to fit the map on.")
+@click.option("--intercept-only", is_flag=True, help="Hold the slope at 1.")
+def recalibrate(study: str, dataset: str, intercept_only: bool) -> None:
+    """Freeze a version that is recalibrated on a dataset.
+
+    The current version stays current until `aki use`.
+    """
+    from aki_dag.commands.recalibrate import recalibrate
+
+    recalibrate(study, dataset, intercept_only)
+
+
+@aki.command()
+@click.argument("study", callback=_study)
+@click.argument("version")
+def use(study: str, version: str) -> None:
+    """Make a frozen version the current one."""
+    from aki_dag.commands.use import use
+
+    use(study, version)
 
 
 @aki.command()

@@ -44,32 +44,38 @@ class AuditStep(VersionStep):
         version = str(receipt.details["version"])
         return [pipeline.store.path(self.table(name), dataset.name, version) for name in self.study.results]
 
-    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
-        from aki_dag.evaluation.evidence import Evidence
-
+    def labelled_predictions(self, pipeline: "Pipeline", dataset: Dataset) -> "pd.DataFrame":
+        """The current version's predictions with today's labels. Of another dataset, only the external ones."""
         version = self.version(pipeline)
-
         if not self.follows(pipeline, version, dataset, "outcomes"):
             raise AkiError(
                 f"{self.table('outcomes')} of {dataset.name} was built under another protocol than {version.name}, so "
                 f"it cannot audit that version. `aki run {self.study.name}` trains a new one."
             )
+        labels = self._labels(pipeline, dataset)
+        batches = self.ledger(pipeline, dataset).read()
+        assert batches is not None, "the predictions step always leaves a batch"
+        order = {name: position for position, name in enumerate(version.manifest["models"])}
+        rows: pd.DataFrame = (
+            batches.drop_columns(["dataset", "version", "feature_hash"]).sort_by("point_id").to_pandas()
+        )
+        if dataset.name != version.manifest["develop_on"]:
+            rows = rows[rows["split"] == "external"]
+        rows = rows.sort_values("model", key=lambda names: names.map(order), kind="stable")
+        return rows.assign(label=rows["point_id"].map(labels).astype(float)).reset_index(drop=True)
+
+    def _labels(self, pipeline: "Pipeline", dataset: Dataset) -> "pd.Series[float]":
+        return pipeline.read(self.table("outcomes"), dataset).set_index("point_id")["label"].astype(float)
+
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        from aki_dag.evaluation.evidence import Evidence
 
         @cache
         def table(name: str) -> "pd.DataFrame":
             return pipeline.read(self.table(name), dataset)
 
-        labels = table("outcomes").set_index("point_id")["label"].astype(float)
-        batches = self.ledger(pipeline, dataset).read()
-        assert batches is not None, "the predictions step always leaves a batch"
-        order = {name: position for position, name in enumerate(version.manifest["models"])}
-        predictions = batches.drop_columns(["dataset", "version", "feature_hash"]).sort_by("point_id").to_pandas()
-        predictions = predictions.sort_values("model", key=lambda names: names.map(order), kind="stable")
-        predictions = predictions.assign(label=predictions["point_id"].map(labels).astype(float)).reset_index(drop=True)
-
-        if dataset.name != version.manifest["develop_on"]:
-            predictions = predictions[predictions["split"] == "external"].reset_index(drop=True)
-
+        version = self.version(pipeline)
+        predictions, labels = self.labelled_predictions(pipeline, dataset), self._labels(pipeline, dataset)
         parameters = pipeline.config.studies[self.study.name]
         evidence = Evidence(predictions, table, _hospitals(pipeline, dataset, table("features")))
         results = self.study.module("evaluate").evaluate(evidence, parameters)

@@ -76,7 +76,8 @@ def _shift(results: Results) -> list[Block]:
                 "% missing, here": missing,
             }
         )
-        smd |= {label: value for value in distances["SMD"].fields.values()}
+        if not distances["SMD"].is_blank:
+            smd[label] = row.smd
         psi += distances["PSI"].fields.values()
     lead = (
         f"All scored patients in {results.where}, with a known outcome or not, are compared with the training part on "

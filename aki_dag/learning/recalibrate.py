@@ -1,0 +1,55 @@
+"""Freezes a copy of a version whose selected model is recalibrated on another dataset's patients."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+from scipy.special import expit
+
+from aki_dag.learning import freeze
+from aki_dag.learning.calibrate import Calibration
+from aki_dag.learning.model import Model
+from aki_dag.stats.calibration import logit
+from aki_dag.warehouse.catalog import ID_COLUMNS
+from aki_dag.warehouse.frozen import CHECKSUMS, MANIFEST, Archive, Version
+
+MEMBERS = "recalibration_members.parquet"
+"""In a recalibrated version: the patients who are no longer external."""
+_ROUNDING = 1e-9
+"""In log-odds. One composed map rounds otherwise than two in turn, and a risk right at the threshold must alert."""
+
+
+def recalibrated(model: Model, intercept: float, slope: float) -> Model:
+    """The model with this map after its own. The threshold goes through it too, so the same patients are alerted on."""
+    own = model.calibration or Calibration(0.0, 1.0, intercept_only=False)
+    return replace(
+        model,
+        calibration=replace(own, intercept=intercept + slope * own.intercept, slope=slope * own.slope),
+        threshold=float(expit(intercept + slope * logit(model.threshold) - _ROUNDING)),
+    )
+
+
+def freeze_recalibrated(
+    archive: Archive,
+    origin: Version,
+    features: pd.DataFrame,
+    fit: tuple[float, float],
+    *,
+    dataset: str,
+    manifest: Mapping[str, object],
+) -> Version:
+    """`features` are the rows of the patients who stop being external. The caller holds the study's lock."""
+    models = freeze.load(origin)
+    models = replace(models, models={**models.models, models.selected: recalibrated(models[models.selected], *fit)})
+    inherited = {key: value for key, value in origin.manifest.items() if key not in ("format_version", "version")}
+    made = {"from": origin.name, "on": dataset, "intercept": fit[0], "slope": fit[1]}
+    changed = {"models": freeze.describe(models)["models"], "recalibrated": made}
+    with archive.freezing({**inherited, **manifest, **changed}) as folder:
+        freeze.save(models, features.drop(columns=list(ID_COLUMNS)), folder)
+        # All else that the origin froze, such as its split, its protocol and its tables, holds for the copy too.
+        for path in origin.folder.iterdir():
+            if path.name not in (MANIFEST, CHECKSUMS) and path.is_file() and not (folder / path.name).exists():
+                shutil.copyfile(path, folder / path.name)
+        features[["patient_id"]].drop_duplicates().to_parquet(folder / MEMBERS, index=False)
+    return archive.versions()[-1]
