@@ -27,7 +27,7 @@ class ScoreParameters(Parameters):
     fio2_hours: int = Field(4, ge=0, le=48)
     """A gas with no FiO2 of its own takes the last one charted this long before."""
     daily_urine_hours: int = Field(12, ge=1, le=24)
-    """Urine is scored, scaled to a day, only if its records span this long."""
+    """Urine is scored, scaled to a day, only if its records cover this long."""
     first_day_lead_hours: int = Field(6, ge=0, le=48)
     """The first day's SOFA, LODS and SIRS begin this long before ICU entry."""
     sofa_hours: int = Field(24, ge=1, le=168)

@@ -36,6 +36,12 @@ recorded AS (
     UNION
     SELECT stay_id, treatment AS concept FROM concepts.support
     UNION
+    SELECT stay_id, 'creatinine_stage' AS concept FROM concepts.kdigo
+    WHERE relative_reference IS NOT NULL
+    UNION
+    SELECT stay_id, 'urine_stage' AS concept FROM concepts.kdigo
+    WHERE urine_stage IS NOT NULL
+    UNION
     SELECT stay_id, 'vasopressor' AS concept FROM core.infusions
     UNION
     SELECT stays.stay_id, 'conditions' AS concept
@@ -48,6 +54,9 @@ recorded AS (
 
 listed AS (
     SELECT concept FROM core.ranges
+    WHERE concept <> 'dose'
+    UNION
+    SELECT unnest(['creatinine_stage', 'urine_stage']) AS concept
     UNION
     SELECT concept FROM recorded
     UNION

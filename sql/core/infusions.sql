@@ -7,12 +7,13 @@ SELECT
     infusions.occurred_at,  -- Its start.
     greatest(infusions.stored_at, infusions.occurred_at) AS known_at,  -- When it was entered.
     not_before(infusions.ended_at, infusions.occurred_at) AS ended_at,  -- Its end. @known_at ended_at
-    exact_decimal(CASE
-        WHEN NOT units.needs_weight THEN infusions.rate * units.factor
-        WHEN infusions.weight BETWEEN weights.low AND weights.high THEN infusions.rate * units.factor / infusions.weight
-    END) AS dose  -- µg/kg/min, or units/min for vasopressin; null when it ran at an unknown dose.
+    exact_decimal(at_most(doses.high, infusions.rate * units.factor / CASE
+        WHEN NOT units.needs_weight THEN 1
+        WHEN infusions.weight BETWEEN weights.low AND weights.high THEN infusions.weight
+    END)) AS dose  -- µg/kg/min, or units/min for vasopressin; null for an unknown or implausible dose.
 FROM source.infusions AS infusions
 INNER JOIN core.ranges AS weights ON weights.concept = 'weight'
+INNER JOIN core.ranges AS doses ON doses.concept = 'dose'
 LEFT JOIN core.dose_units AS units
     ON lower(infusions.unit) = units.unit AND (infusions.drug = 'vasopressin') = units.of_units
 WHERE infusions.occurred_at IS NOT NULL AND coalesce(infusions.rate > 0, TRUE)

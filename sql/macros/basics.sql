@@ -19,3 +19,5 @@ CREATE MACRO minutes_after(origin, minute_offset) AS origin + to_minutes(cast(mi
 -- FiO2 is charted both as a fraction and as a percentage.
 CREATE MACRO in_percent(concept, amount) AS
 CASE WHEN concept = 'fio2' AND amount <= 1 THEN amount * 100 ELSE amount END;
+
+CREATE MACRO at_most(highest, amount) AS CASE WHEN amount <= highest THEN amount END;

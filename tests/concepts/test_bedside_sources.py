@@ -8,7 +8,7 @@ OUTPUT = "flowsheet|Flowsheet Cell Labels|I&O|Output (ml)|"
 
 
 def test_eicu_urine_is_the_sum_of_its_own_cells():
-    cells = [("Urine", 60, 100), ("Chest Tube", 60, 50), ("Urine", 120, 80), ("Urine Count", 120, 2)]
+    cells = [("Urine", 60, 100), ("Chest Tube", 60, 50), ("Urine", 120, 80), ("Urine Count", 120, 9), ("Urine", 180, 1)]
     rows = [
         {"cellpath": OUTPUT + label, "intakeoutputoffset": time, "cellvaluenumeric": volume}
         for label, time, volume in cells
@@ -39,6 +39,14 @@ def test_doses_come_to_one_unit_or_are_unknown(name, rate, expected):
     row = {"patientunitstayid": 1, "infusionoffset": 5, "drugname": name, "drugrate": rate}
     bench = eicu(admissionweight=80).put("raw_eicu.infusiondrug", [row], drugamount="4", volumeoffluid="250")
     assert [(row["drug"], row["dose"]) for row in bench.rows("core.infusions")] == expected
+
+
+@pytest.mark.parametrize(("minute", "gcs"), [(30, 3), (600, 15), (3000, 3)])
+def test_an_eicu_total_under_ventilation_is_not_a_coma(minute, gcs):
+    entry = {"treatmentoffset": 60, "treatmentstring": "pulmonary|ventilation and oxygenation|mechanical ventilation"}
+    total = {"nursingchartoffset": minute, "nursingchartcelltypevalname": "GCS Total", "nursingchartvalue": "3"}
+    bench = eicu().put("raw_eicu.treatment", [entry], patientunitstayid=1)
+    assert bench.put("raw_eicu.nursecharting", [total], patientunitstayid=1).one("concepts.gcs")["gcs"] == gcs
 
 
 def test_signs_of_sepsis_are_not_sepsis():

@@ -72,7 +72,7 @@ def test_norepinephrine_scores_even_at_an_unknown_dose(dose, points):
     assert first_day(bench=Bench().put("core.infusions", [infusion]))["sofa_cardiovascular"] == points
 
 
-@pytest.mark.parametrize(("hours", "points"), [(range(1, 25), 3), (range(1, 5), None)])
+@pytest.mark.parametrize(("hours", "points"), [(range(1, 25), 3), (range(1, 5), None), ([8, 23], None)])
 def test_a_few_hours_of_urine_are_not_a_days(hours, points):
     records = [{"concept": "urine", "value": 20, "occurred_at": at(hour)} for hour in hours]
     assert first_day(bench=Bench().put("core.outputs", records))["sofa_renal"] == points

@@ -1,4 +1,4 @@
--- One row per ventilator setting, and per flowsheet total that shows dialysis without its kind.
+-- One row per ventilator setting, and per flowsheet entry that shows dialysis without its kind.
 SELECT
     patient_id,
     admission_id,
@@ -20,4 +20,6 @@ SELECT
     minutes_after(clock.entered_at, cells.intakeoutputentryoffset) AS stored_at
 FROM raw_eicu.intakeoutput AS cells
 INNER JOIN eicu.clock AS clock ON cells.patientunitstayid = clock.stay_id
-WHERE cells.dialysistotal <> 0
+WHERE
+    cells.dialysistotal <> 0
+    OR (cells.cellvaluenumeric <> 0 AND regexp_matches(cells.cellpath, 'hemodialysis|hemofiltration', 'i'))

@@ -15,7 +15,11 @@ SELECT
     meanings.concept,
     minutes_after(clock.entered_at, cells.intakeoutputoffset) AS occurred_at,
     minutes_after(clock.entered_at, cells.intakeoutputentryoffset) AS stored_at,
-    cells.cellvaluenumeric AS value
+    -- Some units count voids in the urine cell. Negated, such a count is dropped and counted as implausible.
+    CASE
+        WHEN meanings.concept = 'urine' AND cells.cellvaluenumeric IN (1, 2, 3) THEN -cells.cellvaluenumeric
+        ELSE cells.cellvaluenumeric
+    END AS value
 FROM raw_eicu.intakeoutput AS cells
 INNER JOIN meanings ON cells.cellpath = meanings.cellpath
 LEFT JOIN eicu.clock AS clock ON cells.patientunitstayid = clock.stay_id

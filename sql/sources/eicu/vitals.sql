@@ -47,31 +47,33 @@ timed AS NOT MATERIALIZED (
     LEFT JOIN eicu.clock AS clock ON readings.patientunitstayid = clock.stay_id
 ),
 
-ventilator_settings AS (
-    SELECT DISTINCT
-        stay_id,
-        greatest(occurred_at, stored_at) AS seen_at
+ventilation AS (
+    SELECT stay_id, occurred_at, stored_at, occurred_at + INTERVAL $charted_support_hours HOUR AS ended_at
     FROM eicu.respiratory_chart
     WHERE meaning = 'invasive' AND value > 0
+    UNION ALL
+    SELECT stay_id, occurred_at, stored_at, ended_at
+    FROM source.procedures
+    WHERE kind = 'invasive'
+),
+
+tubes AS (
+    SELECT DISTINCT
+        stay_id,
+        greatest(occurred_at, stored_at) AS seen_at,
+        max(ended_at) OVER (PARTITION BY stay_id ORDER BY seen_at) + INTERVAL $episode_gap_hours HOUR AS lapses_at
+    FROM ventilation
 )
 
-SELECT *
-FROM timed
-WHERE concept <> 'gcs_verbal'
+SELECT * FROM timed
 UNION ALL
--- eICU has no verbal score for a tube: it is a 1 charted beside ventilator settings.
-SELECT
-    verbal.* REPLACE (
-        CASE
-            WHEN verbal.value = 1 AND verbal.occurred_at <= settings.seen_at + INTERVAL $charted_support_hours HOUR
-                THEN 'gcs_verbal_intubated'
-            ELSE verbal.concept
-        END AS concept
-    )
-FROM timed AS verbal
-ASOF LEFT JOIN ventilator_settings AS settings
-    ON verbal.stay_id = settings.stay_id AND verbal.occurred_at >= settings.seen_at
-WHERE verbal.concept = 'gcs_verbal'
+-- eICU has no verbal score for a tube. It is a 1, or a total that allows for one, under invasive ventilation.
+SELECT scores.* REPLACE ('gcs_verbal_intubated' AS concept, 1 AS value)
+FROM timed AS scores
+ASOF JOIN tubes ON scores.stay_id = tubes.stay_id AND scores.occurred_at >= tubes.seen_at
+WHERE
+    scores.concept IN ('gcs_verbal', 'gcs_total') AND scores.occurred_at <= tubes.lapses_at
+    AND scores.value <= CASE scores.concept WHEN 'gcs_verbal' THEN 1 ELSE 11 END
 UNION ALL
 SELECT
     patient_id,
