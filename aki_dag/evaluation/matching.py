@@ -1,6 +1,6 @@
 """A model's false positives against its true negatives, before and after matching on a propensity score."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -56,13 +56,14 @@ def contrasts(
 
 
 def matched_balance_table(found: Sequence[Contrast], covariates: pd.DataFrame, binary: Collection[str]) -> pd.DataFrame:
-    def balance(contrast: Contrast) -> pd.DataFrame:
+    def balance(contrast: Contrast) -> Iterator[Row]:
         groups = {group: covariates.reindex(points) for group, points in zip(GROUPS, contrast.points, strict=True)}
-        return balance_table(groups, binary)
+        for _, row in balance_table(groups, binary).iterrows():
+            yield {**contrast.key, **dict(row)}
 
     nobody = balance_table(dict.fromkeys(GROUPS, covariates[:0]), binary)
     columns = schema(split="text", stage="text") | {str(name): str(dtype) for name, dtype in nobody.dtypes.items()}
-    return frame(columns, (contrast.key | row for contrast in found for row in balance(contrast).to_dict("records")))
+    return frame(columns, (row for contrast in found for row in balance(contrast)))
 
 
 def matched_odds_table(found: Sequence[Contrast], outcomes: pd.DataFrame) -> pd.DataFrame:

@@ -10,8 +10,6 @@ import pandas as pd
 from aki_dag.errors import AkiError
 from aki_dag.stats.arrays import Flags, Floats, Indices
 
-HELD_OUT = ("test", "external", "new")
-
 
 @dataclass(frozen=True)
 class Sample:

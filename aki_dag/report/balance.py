@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from aki_dag.report import figures
 from aki_dag.report.blocks import Block, Columns, Figure, Prose, Row, Table
-from aki_dag.report.cells import Cell, number
+from aki_dag.report.cells import Cell, number, p_value
 from aki_dag.report.cohort import SUMMARY_NOTE, summarise
 from aki_dag.report.results import Results, records
 from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, SMALL
+from aki_dag.stats.group_tests import LEAST_EXPECTED
 
 _NEGLIGIBLE = 0.1
 _MOST_DRAWN = 15
@@ -23,25 +25,55 @@ def balance(
     table, (first, second), where = results.table(name), groups, results.dataset.name
     if table.empty or min(table[f"{group}_n"].iloc[0] for group in groups) < FEWEST_SHOWN:
         return [Prose(f"{where} has fewer than {FEWEST_SHOWN} {first} or {second} patients, so they are not compared.")]
-    sides = {group.capitalize(): records(_side(table, group)) for group in groups}
-    sizes = " and ".join(f"{side[0].n:,} {group.lower()}" for group, side in sides.items())
-    rows: list[Row] = []
+    sizes = " and ".join(f"{table[f'{group}_n'].iloc[0]:,} {group}" for group in groups)
+    rows = compared_rows(table, {group: group.capitalize() for group in groups}, labels)
     differences: dict[str, dict[str, Cell]] = {role: {} for role in roles}
-    for position, variable in enumerate(records(table)):
-        cells: dict[str, Cell] = {}
-        for group, side in sides.items():
-            [cells[group]], [cells[f"{group}, missing"]] = summarise([side[position]])
-        # With one group's share, the difference would give the other's.
-        is_hidden = any(cells[group] in (SMALL, HIDDEN) for group in sides)
-        label = labels.get(variable.variable, variable.variable)
-        differences[variable.role][label] = HIDDEN if is_hidden else number(variable.smd, 2, signed=True)
-        rows.append({"Variable": label, **cells, "SMD": differences[variable.role][label]})
+    for role, row in zip(table["role"], rows, strict=True):
+        differences[role][row["Variable"]] = row["SMD"]
     note = f"SMD: standardised mean difference, {first} minus {second}, over the pooled SD. {SUMMARY_NOTE}"
     axis = f"SMD, {first} − {second}"
     return [
         Columns([_plot(results, f"{name}-{role}", roles[role], axis, differences[role]) for role in roles]),
         Table(results.dataset_file(name), f"The {sizes} patients of {where}.", rows, note, display="folded"),
     ]
+
+
+def tested_balance(
+    results: Results, name: str, groups: Mapping[str, str], labels: Mapping[str, str], *, folded: bool = False
+) -> list[Block]:
+    """The study's balance table of this name, which has a test of each variable. `groups` has each one's heading."""
+    table, where = results.table(name), results.dataset.name
+    first, second = (f"“{heading}”" for heading in groups.values())
+    if table.empty or min(table[f"{group}_n"].iloc[0] for group in groups) < FEWEST_SHOWN:
+        return [
+            Prose(f"{where} has fewer than {FEWEST_SHOWN} patients in {first} or {second}, so they are not compared.")
+        ]
+    sizes = {heading: number(table[f"{group}_n"].iloc[0]) for group, heading in groups.items()}
+    rows: list[Row] = [{"Variable": "Patients", **sizes, "SMD": Cell(""), "P": Cell("")}]
+    for row, tested in zip(compared_rows(table, groups, labels), records(table), strict=True):
+        summary = {heading: row[heading] for heading in ("Variable", *groups.values(), "SMD")}
+        rows.append(summary | {"P": HIDDEN if row["SMD"] == HIDDEN else p_value(tested.p_value)})
+    note = (
+        f"{SUMMARY_NOTE} SMD: standardised mean difference, {first} minus {second}. P: Mann-Whitney for amounts; for "
+        f"counts chi-square, or Fisher’s test if fewer than {LEAST_EXPECTED} are expected in a cell."
+    )
+    caption = f"Characteristics of the patients in {where}, {first} against {second}."
+    return [Table(results.dataset_file(name), caption, rows, note, display="folded" if folded else "open")]
+
+
+def compared_rows(table: pd.DataFrame, groups: Mapping[str, str], labels: Mapping[str, str]) -> list[dict[str, Any]]:
+    """For each variable: its label, each group's summary and missing count under the group's heading, and the SMD."""
+    sides = {heading: records(_side(table, group)) for group, heading in groups.items()}
+    rows = []
+    for position, variable in enumerate(records(table)):
+        cells: dict[str, Cell] = {}
+        for heading, side in sides.items():
+            [cells[heading]], [cells[f"{heading}, missing"]] = summarise([side[position]])
+        # With one group's share, the difference would give the other's.
+        is_hidden = any(cells[heading] in (SMALL, HIDDEN) for heading in sides)
+        smd = HIDDEN if is_hidden else number(variable.smd, 2, signed=True)
+        rows.append({"Variable": labels.get(variable.variable, variable.variable), **cells, "SMD": smd})
+    return rows
 
 
 def _side(table: pd.DataFrame, group: str) -> pd.DataFrame:

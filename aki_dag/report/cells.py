@@ -39,6 +39,10 @@ def estimate(value: float, lower: float, upper: float, digits: int = 3, *, signe
     return Cell(decimal(value, digits, signed=signed), interval, {"": value, "lower": lower, "upper": upper})
 
 
+def p_value(value: float) -> Cell:
+    return Cell("<0.001", fields={"": value}) if value < 0.001 else number(value, 3)
+
+
 def share(count: float, total: float) -> Cell:
     if not total:
         return UNDEFINED
@@ -48,11 +52,11 @@ def share(count: float, total: float) -> Cell:
 def quartiles(median: float, q1: float, q3: float) -> Cell:
     if not math.isfinite(median):
         return UNDEFINED
-    middle, low, high = map(_three_digits, (median, q1, q3))
+    middle, low, high = map(three_digits, (median, q1, q3))
     return Cell(middle, f"[{low}, {high}]", {"": median, "q1": q1, "q3": q3})
 
 
-def _three_digits(value: float) -> str:
+def three_digits(value: float) -> str:
     if abs(value) >= 100:
         return decimal(value, 0)
     return decimal(value, 1 if abs(value) >= 10 else 2).rstrip("0").rstrip(".")

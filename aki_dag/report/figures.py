@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from itertools import cycle
+from itertools import count, cycle
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from aki_dag.report.cells import decimal
 from aki_dag.report.svg import BLUE, FAINT, GREY, INK, PALETTE, VERMILION, WIDTH, Drawing, canvas
 
 _REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 2))}
@@ -62,14 +63,15 @@ def precision_recall(curves: pd.DataFrame, selected: str) -> Drawing:
     return drawing
 
 
-def calibration(bins: pd.DataFrame, smooth: pd.DataFrame) -> Drawing:
+def calibration(bins: pd.DataFrame, smooth: pd.DataFrame, bands: str = "tenths") -> Drawing:
     drawing, axes = _plane("Predicted risk", "Observed event rate", 1)
     top = min(1.0, 1.08 * max([*bins["upper"], *bins["mean_risk"], *smooth["risk"], *smooth["event_rate"]]))
     axes.plot([0, 1], [0, 1], label="Perfect", **_REFERENCE)
     if len(smooth):
         axes.plot(smooth["risk"], smooth["event_rate"], color=VERMILION, label="Smooth curve")
     axes.vlines(bins["mean_risk"], bins["lower"], bins["upper"], color=BLUE, linewidth=1)
-    axes.plot(bins["mean_risk"], bins["event_rate"], "o", color=BLUE, ms=4.5, clip_on=False, label="Tenths of risk")
+    label = f"{bands.capitalize()} of risk"
+    axes.plot(bins["mean_risk"], bins["event_rate"], "o", color=BLUE, ms=4.5, clip_on=False, label=label)
     axes.set(xlim=(0, top), ylim=(0, top))
     _legend(drawing, columns=3)
     return drawing
@@ -135,6 +137,36 @@ def beeswarm(shap: pd.DataFrame, values: pd.DataFrame, axis: str) -> Drawing:
     return drawing
 
 
+def waterfall(steps: Mapping[str, float], axis: str, span: tuple[float, float]) -> Drawing:
+    """Each step's bar starts where the last one ended, from 0. A last row has their total."""
+    drawing, axes = _labelled_rows([*steps, "Together"], axis)
+    sizes = np.array([*steps.values(), sum(steps.values())])
+    ends = np.cumsum(sizes[:-1])
+    starts, positions = np.array([0, *ends[:-1], 0]), np.arange(len(sizes))
+    colours = [*(VERMILION if size > 0 else BLUE for size in sizes[:-1]), GREY]
+    axes.axvline(0, **_REFERENCE)
+    axes.barh(positions, sizes, left=starts, height=0.6, color=colours)
+    axes.vlines(ends, positions[:-1] - 0.3, positions[1:] + 0.3, color=GREY, linewidth=0.6)
+    width = span[1] - span[0]
+    for position, (start, size) in enumerate(zip(starts, sizes, strict=True)):
+        at = max(start, start + size) + 0.025 * width
+        axes.text(at, position, decimal(size, 2, signed=True), va="center_baseline", size=8)
+    axes.set_xlim(span[0] - 0.05 * width, span[1] + 0.28 * width)
+    return drawing
+
+
+def by_model_size(curves: Mapping[str, pd.DataFrame], axis: str) -> Drawing:
+    """Each frame has `estimate`, `lower` and `upper`, by number of predictors. Only a lone curve gets its interval."""
+    drawing, axes = _plane("Number of predictors", axis, len(curves))
+    for (label, points), colour, dashes in zip(curves.items(), cycle((BLUE, *PALETTE)), cycle(_DASHES)):
+        axes.plot(points.index, points["estimate"], marker="o", ms=3, color=colour, linestyle=dashes, label=label)
+        if len(curves) == 1:
+            axes.vlines(points.index, points["lower"], points["upper"], color=colour, linewidth=1)
+    axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    _legend(drawing)
+    return drawing
+
+
 def _swarm(x: NDArray[np.float64], span: float) -> NDArray[np.float64]:
     """Offsets that stack dots of nearly equal x alternately above and below their row."""
     place = pd.Series(x).groupby(np.round(80 * x / (span or 1))).cumcount().to_numpy()
@@ -171,7 +203,8 @@ def _labelled_rows(labels: Sequence[str], axis: str, legend: float = 0) -> tuple
 
 
 def _model_lines(axes: Axes, points: pd.DataFrame, x: str, y: str, selected: str, **style: Any) -> None:
-    looks = zip(cycle(PALETTE), cycle(_DASHES))
+    # When the colours come round again, each gets other dashes.
+    looks = ((PALETTE[n % len(PALETTE)], _DASHES[(n + n // len(PALETTE)) % len(_DASHES)]) for n in count())
     for model, line in points.groupby("model", sort=False):
         if model == selected:
             axes.plot(line[x], line[y], label=f"{model!s} (selected)", color=BLUE, linewidth=2.2, zorder=3, **style)

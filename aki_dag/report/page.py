@@ -57,6 +57,10 @@ class _Files:
         self._numbers: Counter[str] = Counter()
 
     def mark(self, about: Sequence[DatasetResults]) -> str:
+        marks = dict.fromkeys([self.simulation(about), *(dataset.caveat for dataset in about)])
+        return " · ".join(filter(None, marks))
+
+    def simulation(self, about: Sequence[DatasetResults]) -> str:
         if any(dataset.simulated for dataset in about):
             return SIMULATED_DATA
         return SIMULATED_MODEL if self._simulated_model else ""

@@ -6,7 +6,7 @@ from functools import partial
 
 from aki_dag.report import figures
 from aki_dag.report.blocks import Block, Columns, Figure, Notice, Prose, Row, Table
-from aki_dag.report.cells import UNDEFINED, estimate, number
+from aki_dag.report.cells import UNDEFINED, estimate, number, p_value
 from aki_dag.report.metrics import ALERTS, CALIBRATION, CONFUSION, METRICS, OVERALL, Metric
 from aki_dag.report.results import EVERYONE, Results, records
 from aki_dag.report.small_counts import HIDDEN, is_small
@@ -34,7 +34,9 @@ def candidates(test: Results, merit: str) -> list[Block]:
 
 def discrimination(results: Results) -> list[Block]:
     blocks: list[Block] = [_by_model(results, "overall", "Discrimination and overall accuracy", OVERALL)]
-    curves = {name: results.rows("curves", curve=name) for name in ("roc", "precision_recall")}
+    points = results.rows("curves")
+    points = points[points["model"].isin(results.models)]
+    curves = {name: points[points["curve"] == name] for name in ("roc", "precision_recall")}
     if curves["roc"].empty:
         return [*blocks, Prose("ROC and precision-recall curves need both events and non-events, so there are none.")]
     drawn = [
@@ -79,16 +81,29 @@ def paired_differences(results: Results) -> list[Block]:
     ]
 
 
-def calibration(results: Results) -> list[Block]:
+def delong_tests(results: Results) -> Table:
+    rows: list[Row] = [
+        {
+            "Models": f"{row.model} − {row.reference}",
+            "Difference in AUROC": METRICS["auroc"].cell(row, signed=True),
+            "P": p_value(row.p_value),
+        }
+        for row in records(results.rows("delong_tests"))
+    ]
+    note = "The tests are two-sided, and not adjusted for their number."
+    return Table(results.file("delong"), f"Paired DeLong tests in {results.where}.", rows, note)
+
+
+def calibration(results: Results, bands: str = "tenths") -> list[Block]:
     """The selected model's calibration plot beside every model's decision curve, then the calibration figures."""
     bins = results.rows("calibration_bins", model=results.selected)
     smooth = results.rows("calibration_curve", model=results.selected)
     decisions = results.rows("decision_curves").dropna(subset="net_benefit")
     plot = Figure(
         results.file("calibration"),
-        f"Calibration of `{results.selected}` in {results.where}: tenths of risk with 95% Wilson intervals"
+        f"Calibration of `{results.selected}` in {results.where}: {bands} of risk with 95% Wilson intervals"
         + (", and a lowess curve." if len(smooth) else ". Its risks vary too little for a smooth curve."),
-        partial(figures.calibration, bins, smooth),
+        partial(figures.calibration, bins, smooth, bands),
     )
     benefit = Figure(
         results.file("decision-curves"),
@@ -116,7 +131,7 @@ def calibration(results: Results) -> list[Block]:
             ]
         ),
         replace(_by_model(results, "calibration", "Calibration", CALIBRATION), note=note),
-        Table(results.file("calibration-bins"), "Every model’s tenths of risk.", points, display="link"),
+        Table(results.file("calibration-bins"), f"Every model’s {bands} of risk.", points, display="link"),
     ]
 
 

@@ -18,6 +18,10 @@ class Results:
     inputs: ReportInputs
     dataset: DatasetResults
     split: str
+    shown: tuple[str, ...] = ()
+    """The models to show, if not all of them. The selected one is among them."""
+    topic: str = ""
+    """Keeps apart the files of two sections that show different models on the same split."""
 
     @property
     def selected(self) -> str:
@@ -25,7 +29,7 @@ class Results:
 
     @property
     def models(self) -> list[str]:
-        return list(self.inputs.manifest["models"])
+        return list(self.shown or self.inputs.manifest["models"])
 
     @property
     def where(self) -> str:
@@ -65,7 +69,7 @@ class Results:
         return {column: text.removesuffix(".") for columns in described for column, text in columns.items()}
 
     def file(self, stem: str) -> str:
-        return f"{self.dataset.name}-{self.split}-{stem}"
+        return "-".join(filter(None, (self.dataset.name, self.split, self.topic, stem)))
 
     def dataset_file(self, stem: str) -> str:
         return f"{self.dataset.name}-{stem}"

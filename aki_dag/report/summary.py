@@ -77,12 +77,13 @@ def cautions(inputs: ReportInputs) -> list[Block]:
     return notices
 
 
-def reading_notes(inputs: ReportInputs) -> list[Block]:
+def reading_notes(inputs: ReportInputs, *, delong: bool = False) -> list[Block]:
+    exception = "except that an AUROC has DeLong’s interval, and " if delong else ""
     return [
         Prose(
             f"Intervals are 95% percentile intervals from {inputs.parameters.resamples:,} resamples of patients, "
-            "unless a caption says otherwise. They show the uncertainty of testing a frozen model, and not that of "
-            "developing it again. A dash is a figure that is undefined."
+            f"{exception}unless a caption says otherwise. They show the uncertainty of testing a frozen model, and not "
+            "that of developing it again. A dash is a figure that is undefined."
         ),
         Prose(
             f"The report holds no patient ids or dates. {NOTE} That does not extend to estimates of performance "

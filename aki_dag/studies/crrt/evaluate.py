@@ -9,9 +9,10 @@ from aki_dag.evaluation.audit import audit_table, comparison_table, resample
 from aki_dag.evaluation.delong import delong_test_table, with_delong_intervals
 from aki_dag.evaluation.evidence import Evidence
 from aki_dag.evaluation.importance import shap_ranking_table
-from aki_dag.evaluation.sample import HELD_OUT, Sample, labelled_samples, with_subsets
+from aki_dag.evaluation.sample import Sample, labelled_samples, with_subsets
 from aki_dag.evaluation.transport import transport_tables
 from aki_dag.studies.crrt.parameters import CrrtParameters
+from aki_dag.warehouse.frozen import HELD_OUT
 
 FINAL = "final"
 COMPARATORS = ("sofa_only", "stage_only", "renal_only")
@@ -35,7 +36,7 @@ def evaluate(evidence: Evidence, parameters: CrrtParameters) -> dict[str, pd.Dat
     main = [sample.of(MAIN) for sample in held_out]
     unnested = [sample.of([m for m in sample.risks if not m.startswith(NESTED_PREFIX)]) for sample in held_out]
     by_outcome = {"crrt": predictors[labels == 1], "no_crrt": predictors[labels == 0]}
-    return {
+    tables = {
         **_performance(held_out, evidence.table("subsets"), parameters),
         "curves": curves.curve_table(unnested),
         "calibration_bins": curves.calibration_bin_table(main, QUINTILES),
@@ -52,6 +53,9 @@ def evaluate(evidence: Evidence, parameters: CrrtParameters) -> dict[str, pd.Dat
         "sample_size": sizes.sample_size_table(labelled["label"][labelled["split"] == "train"], predictors.shape[1]),
         **transport_tables(evidence, parameters),
     }
+    # A table that is exported on its own must still say so.
+    is_proxy = bool(outcomes["sepsis_is_proxy"].any())
+    return {name: table.assign(sepsis_is_proxy=is_proxy) for name, table in tables.items()}
 
 
 def _performance(

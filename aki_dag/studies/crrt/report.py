@@ -1,0 +1,201 @@
+"""The crrt study's report."""
+
+from dataclasses import replace
+
+from aki_dag.report import cohort, development, performance, provenance, summary
+from aki_dag.report.audit import subset_audit
+from aki_dag.report.balance import tested_balance
+from aki_dag.report.blocks import Block, Notice, Prose, Row, Section, Table
+from aki_dag.report.cells import share
+from aki_dag.report.explanation import shap, waterfalls
+from aki_dag.report.inputs import DatasetResults, ReportInputs
+from aki_dag.report.matching import false_positives
+from aki_dag.report.page import render_page
+from aki_dag.report.results import Results
+from aki_dag.report.small_counts import parts
+from aki_dag.report.transport import is_spent, recalibration_notice, transport_sections
+from aki_dag.studies.crrt import published
+from aki_dag.studies.crrt.evaluate import DEATHS, FINAL, MAIN, NESTED_PREFIX
+
+PROXY = "SEPSIS BY PROXY"
+ENDINGS = {
+    "positive": "Started CRRT",
+    "horizon": "No CRRT: followed to the end",
+    "death": "No CRRT: died first",
+    "icu_exit": "No CRRT: left the ICU first",
+    "pending": "Pending: still in the ICU",
+}
+CRITERIA = {
+    "creatinine_or_urine": "KDIGO stage rests on creatinine or urine output, whichever gives the higher stage.",
+    "creatinine": "KDIGO stage rests on creatinine alone, where the study’s default also uses urine output.",
+}
+
+
+def render(inputs: ReportInputs) -> dict[str, str]:
+    inputs = replace(inputs, development=_marked(inputs.development), external=list(map(_marked, inputs.external)))
+    test, new = (Results(inputs, inputs.development, split, MAIN) for split in ("test", "new"))
+    external = [Results(inputs, dataset, "external", MAIN) for dataset in inputs.external]
+    external = [results for results in external if not is_spent(results)]
+    arrivals = [new] if len(new.rows("split_summary")) else []
+    opening = [
+        summary.sample_size_verdict(test),
+        *summary.cautions(inputs),
+        *recalibration_notice(inputs),
+        *(notice for results in (test, *external) for notice in _proxy_notice(results)),
+        Prose(f"{inputs.question} {_design(inputs)}"),
+        *summary.headline(test),
+    ]
+    sections = [
+        Section("Cohort", [_staging(inputs), *_cohort(test)]),
+        Section("Development", _development(test)),
+        *_evaluation(test),
+        _explanation(test),
+        Section("Beside the paper", published.comparison(test, external)),
+        Section("Beyond the test part", _overview(test, [*arrivals, *external]), [test.dataset, *inputs.external]),
+        *(
+            Section("Patients who arrived after training", [*summary.headline(new), *_evaluation(new)])
+            for new in arrivals
+        ),
+        *map(_external, external),
+        Section("Look-ahead checks", provenance.look_ahead(inputs)),
+        Section("Data quality", provenance.data_quality(inputs)),
+        Section("Provenance", provenance.provenance(inputs)),
+        Section("Reading this report", summary.reading_notes(inputs, delong=True)),
+    ]
+    return render_page(inputs, "Continuous dialysis after sepsis with acute kidney injury", opening, sections)
+
+
+def _marked(dataset: DatasetResults) -> DatasetResults:
+    return replace(dataset, caveat=PROXY) if dataset.table("crrt.outcome_counts")["sepsis_is_proxy"].any() else dataset
+
+
+def _proxy_notice(results: Results) -> list[Block]:
+    text = (
+        "It has too few cultures for Sepsis-3, so an antibiotic order or documented sepsis stands in for suspected "
+        f"infection. Its tables and figures are marked {PROXY}."
+    )
+    return [Notice(f"Sepsis in {results.dataset.name} is a proxy.", text)] if results.dataset.caveat else []
+
+
+def _design(inputs: ReportInputs) -> str:
+    given, dataset = inputs.parameters, inputs.development
+    return (
+        f"The prediction is made {given.landmark_hours} hours after sepsis onset, for a first start of continuous "
+        f"renal replacement therapy (CRRT) within {given.horizon_days} days of onset. Intermittent dialysis does not "
+        f"count. The model, `{FINAL}`, is gradient boosting on {len(inputs.manifest['models'][FINAL]['predictors'])} "
+        f"predictors, developed on {dataset.name} ({provenance.describe_source(dataset)})."
+    )
+
+
+def _staging(inputs: ReportInputs) -> Prose:
+    criteria = inputs.parameters.aki_criteria
+    return Prose(
+        f'{CRITERIA[criteria]} That is `aki_criteria = "{criteria}"`, and dialysis never counts toward the stage. The '
+        "paper’s text stages by creatinine alone. But its cohort is 58% stage 2 at a median creatinine of 1.05 mg/dL, "
+        "which only fits staging that includes urine output."
+    )
+
+
+def _cohort(results: Results) -> list[Block]:
+    labels = {"label": "CRRT start (the outcome)"} | results.labels("features")
+    groups = {"crrt": "CRRT", "no_crrt": "No CRRT"}
+    return [
+        cohort.flow(results, _endings(results)),
+        *tested_balance(results, "by_outcome", groups, labels, folded=results.split == "external"),
+        *cohort.table_one(results, labels, folded=True),
+    ]
+
+
+def _endings(results: Results) -> Table:
+    table = results.table("outcome_counts")
+    found = dict(zip(table["ended_by"].fillna(table["outcome"]), table["n"], strict=True))
+    counts = [found.get(ending, 0) for ending in ENDINGS]
+    rows: list[Row] = [
+        {"Outcome": label, "Patients": cell if cell.is_blank else share(patients, sum(counts))}
+        for label, patients, cell in zip(ENDINGS.values(), counts, parts(counts), strict=True)
+    ]
+    note = (
+        f"Death or ICU exit before day {results.inputs.parameters.horizon_days} counts as no event, although the "
+        "patient may have needed CRRT."
+    )
+    caption = f"How follow-up ended in {results.dataset.name}."
+    return Table(results.dataset_file("outcomes"), caption, rows, note, display="unnumbered")
+
+
+def _development(test: Results) -> list[Block]:
+    given, labels, everything = test.inputs.parameters, test.labels("features"), replace(test, shown=())
+    named = "; ".join(labels.get(name, name) for name in test.inputs.manifest["models"][FINAL]["predictors"])
+    sizes = {name: part["n"] for name, part in test.inputs.manifest["parts"].items()}
+    trained = sizes["train"] / sum(sizes.values())
+    method = (
+        f"Patients were split at random within each outcome. The training part ({trained:.0%}) alone gave "
+        "the screening, the medians that fill missing values, the models, the ranking and each cutoff, which maximises "
+        "Youden’s index. No model was calibrated. All of that was frozen before the test part was scored."
+    )
+    final = (
+        f"The predictors of `{FINAL}` are the paper’s, fixed in advance: {named}. Its comparators use the same "
+        "algorithm on SOFA only, on KDIGO stage only, and on creatinine, stage and urine (`renal_only`)."
+    )
+    screen = (
+        f"A predictor is dropped if it is over {given.most_missing:.0%} missing. Of two with an absolute Spearman "
+        f"correlation above {given.most_correlated}, the one more often missing is dropped. Those of `{FINAL}` stay."
+    )
+    algorithms = [model for model in everything.models if model not in MAIN and not model.startswith(NESTED_PREFIX)]
+    compared = replace(test, shown=(FINAL, *algorithms), topic="algorithms")
+    contest = f"Each was fitted on all the predictors that were kept. `{FINAL}` was not chosen by these figures."
+    ranked = (
+        "Predictors are ranked by their importance in `gradient_boosting`, and each nested model adds the next. "
+        "Choosing a size from these curves would use up the test part."
+    )
+    return [
+        Prose(method),
+        Prose(final),
+        development.cross_validation(test),
+        summary.sample_size_table(test),
+        Section("Screening", [Prose(screen), *development.screening(test)]),
+        Section("Algorithms", [Prose(contest), *performance.discrimination(compared)]),
+        Section("Nested models", [Prose(ranked), *development.nested_models(everything, NESTED_PREFIX)]),
+    ]
+
+
+def _evaluation(results: Results) -> list[Section]:
+    if not results.labelled:
+        return []
+    compared = [*performance.discrimination(results), performance.delong_tests(results)]
+    return [
+        Section("Performance", [*compared, *performance.paired_differences(results), *performance.alerts(results)]),
+        Section("Calibration and net benefit", performance.calibration(results, bands="fifths")),
+        Section("Audit by subset", subset_audit(results)),
+        Section("False positives", _false_positives(results)),
+    ]
+
+
+def _false_positives(results: Results) -> list[Block]:
+    labels = {name: results.labels("outcomes").get(name, name) for name in DEATHS}
+    lead = (
+        f"Among patients who did not start CRRT, those with an alert from `{FINAL}` are compared with those without. "
+        "They are matched one to one, without replacement, on a propensity score from age and sex, exactly on sex, "
+        f"and within {results.inputs.parameters.caliper} on its logit. Severity is not matched, and a patient who dies "
+        "cannot start CRRT, so the odds ratios do not show that anyone should have had it."
+    )
+    if results.rows("matched_odds")["deaths_in_hospital_only"].any():
+        labels |= {name: f"{labels[name]}, in hospital only" for name in DEATHS if name != "icu_death"}
+        lead += f" {results.dataset.name} records no death after discharge, so only deaths in hospital count."
+    return [Prose(lead), *false_positives(results, labels)]
+
+
+def _explanation(results: Results) -> Section:
+    return Section("What drives the model", [*shap(results), *waterfalls(results)])
+
+
+def _overview(test: Results, others: list[Results]) -> list[Block]:
+    if not others:
+        return [Prose("There is no external validation. Add another dataset with `aki add` and run the study again.")]
+    lead = "The frozen models and cutoffs were applied unchanged. Each dataset’s results follow."
+    return [Prose(lead), performance.across_datasets([test, *others])]
+
+
+def _external(results: Results) -> Section:
+    sections = [Section("Cohort", _cohort(results)), *_evaluation(results), _explanation(results)]
+    blocks = [*_proxy_notice(results), *summary.headline(results), *sections, *transport_sections(results)]
+    return Section(f"External validation on {results.dataset.name}", blocks, [results.dataset])

@@ -1,0 +1,70 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+from sklearn.metrics import roc_auc_score
+
+from aki_dag.stats.delong import auroc_interval, paired_test
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def two_models(seed, digits, n=300):
+    random = np.random.default_rng(seed)
+    event = random.random(n) < 0.2
+    shared = random.normal(size=n) + event
+    return event, [norm.cdf(shared + random.normal(0, noise, n)).round(digits) for noise in (0.3, 1)]
+
+
+def from_every_pair(event, risks):
+    """The AUROCs and their covariance matrix, from the events-by-non-events tables."""
+    wins = np.array([(np.sign(risk[event][:, None] - risk[~event]) + 1) / 2 for risk in risks])
+    covariance = np.cov(wins.mean(axis=2)) / event.sum() + np.cov(wins.mean(axis=1)) / (~event).sum()
+    return wins.mean(axis=(1, 2)), covariance
+
+
+@pytest.mark.parametrize("digits", [0, 1, 12], ids=["two values", "many ties", "no ties"])
+@pytest.mark.parametrize("seed", range(3))
+def test_intervals_and_tests_agree_with_the_sum_over_every_pair(seed, digits):
+    event, risks = two_models(seed, digits)
+    aurocs, covariance = from_every_pair(event, risks)
+    difference, error = aurocs[0] - aurocs[1], np.sqrt(np.array([1, -1]) @ covariance @ [1, -1])
+
+    assert auroc_interval(event, risks[0]) == pytest.approx(
+        (roc_auc_score(event, risks[0]), *norm.interval(0.95, aurocs[0], np.sqrt(covariance[0, 0]))), abs=1e-12
+    )
+    assert list(paired_test(event, *risks).values()) == pytest.approx(
+        [difference, *norm.interval(0.95, difference, error), 2 * norm.sf(abs(difference) / error)], abs=1e-12
+    )
+
+
+def test_it_never_builds_the_table_of_pairs():
+    event, risks = two_models(0, 3, n=200_000)
+    tracemalloc.start()
+    try:
+        estimate, _, _ = auroc_interval(event, risks[0])
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert estimate == pytest.approx(roc_auc_score(event, risks[0]))
+    assert peak < 20 * risks[0].nbytes
+
+
+def test_an_interval_stops_at_one():
+    assert auroc_interval([0, 0, 0, 1, 0, 1, 1], np.arange(7) / 7)[2] == 1
+
+
+@pytest.mark.parametrize("outcome", [[], [0, 0, 0], [1, 1, 1]])
+def test_one_class_has_no_auroc(outcome):
+    risk = np.linspace(0, 1, len(outcome))
+    assert np.isnan([*auroc_interval(outcome, risk), *paired_test(outcome, risk, 1 - risk).values()]).all()
+
+
+def test_one_event_gives_an_estimate_and_no_interval():
+    assert auroc_interval([0, 1, 0], [0.1, 0.2, 0.3]) == pytest.approx((0.5, np.nan, np.nan), nan_ok=True)
+
+
+def test_models_that_rank_alike_have_no_p_value():
+    event, (risk, _) = two_models(0, 2)
+    assert list(paired_test(event, risk, risk / 2).values()) == pytest.approx([0, 0, 0, np.nan], nan_ok=True)
