@@ -16,7 +16,6 @@ from aki_dag.stats.random_effects import FEWEST_ESTIMATES
 _NEGLIGIBLE_SMD = 0.1
 _LARGE_PSI = 0.25
 _MOST_DRAWN = 15
-_STATUS = {"pooled": "yes", "too_few": "no: too few", "no_variance": "no: no variance"}
 _METHODS = {"none": "None, as frozen", "intercept": "Intercept", "intercept_and_slope": "Intercept and slope"}
 
 
@@ -81,15 +80,15 @@ def _shift(results: Results) -> list[Block]:
         psi += distances["PSI"].fields.values()
     lead = (
         f"All scored patients in {results.where}, with a known outcome or not, are compared with the training part on "
-        f"the {len(shifts)} predictors of `{results.selected}`. Predictors with a standardised difference beyond "
-        f"±{_NEGLIGIBLE_SMD}: {sum(abs(value) > _NEGLIGIBLE_SMD for value in smd.values())}. With a population "
-        f"stability index above {_LARGE_PSI}: {sum(value > _LARGE_PSI for value in psi)}."
+        f"the {len(shifts)} predictors of `{results.selected}`. The standardised difference is beyond "
+        f"±{_NEGLIGIBLE_SMD} for {sum(abs(value) > _NEGLIGIBLE_SMD for value in smd.values())} of them, and the "
+        f"population stability index is above {_LARGE_PSI} for {sum(value > _LARGE_PSI for value in psi)}."
     )
     if absent := [labels.get(row.predictor, row.predictor) for row in shifts if row.missing == row.n]:
         lead += f" Never recorded here: {'; '.join(absent)}."
     note = (
         "SMD: this dataset’s mean minus the training mean, over the pooled SD. PSI: population stability index, over "
-        "the training deciles. Both leave out missing values. The test part shows how large a PSI chance alone gives."
+        "the training deciles. Both leave out missing values. The test part shows what chance alone gives at its size."
     )
     blocks: list[Block] = [Prose(lead)]
     if drawn := dict(sorted(smd.items(), key=lambda item: -abs(item[1]))[:_MOST_DRAWN]):
@@ -138,9 +137,9 @@ def _hospitals(results: Results) -> list[Block]:
     else:
         lead += f"The random-effects summary is not estimable: it needs {FEWEST_ESTIMATES} such hospitals."
     blocks: list[Block] = [Prose(lead)]
-    if summary.hospitals == 1:
+    if summary.hospitals == 1 or (hospitals["status"] == "too_few").all():
         return blocks
-    if summary.pooled:
+    if summary.pooled > 1:
         caption = f"AUROC of `{results.selected}` at each such hospital in {results.where}, with 95% DeLong intervals."
         draw = partial(hospital_aurocs, hospitals[hospitals["status"] == "pooled"], summary)
         blocks.append(Columns([Figure(results.file("hospitals"), caption, draw)]))
@@ -156,13 +155,14 @@ def _hospitals(results: Results) -> list[Block]:
                 METRICS[name].label: number(getattr(row, name), 2)
                 for name in ("calibration_in_the_large", "calibration_slope")
             },
-            "Pooled": _STATUS[row.status],
+            "Pooled": "yes" if row.status == "pooled" else "no",
         }
         for row, hides_size, hides_events in zip(
             records(hospitals), hidden_parts(sizes), hidden_parts(events, others), strict=True
         )
+        if row.status != "too_few"
     ]
-    note = "Hospitals are numbered by size. Intervals use DeLong’s variance, on the logit scale."
+    note = "Hospitals are numbered by size; those with too few events or non-events are not listed."
     caption = f"`{results.selected}` at each hospital in {results.where}."
     return [*blocks, Table(results.file("hospitals"), caption, rows, note, display="folded")]
 

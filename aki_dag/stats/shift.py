@@ -6,12 +6,15 @@ from aki_dag.stats.arrays import Floats, Indices
 
 _BINS = 10
 _EMPTY_BIN = 0.5
+_DECIMALS = 9
+"""Values are binned at this precision, so that 1.1 - 1.0 and 0.8 - 0.7 are the same change."""
 
 
 def bin_edges(observed: Floats) -> Floats:
     """The upper edge of each bin: the deciles, then infinity. Ties merge bins, but the top value keeps its own."""
     if not len(observed):
         return np.array([np.inf])
+    observed = observed.round(_DECIMALS)
     edges = np.quantile(observed, np.arange(1, _BINS) / _BINS)
     if edges[-1] == observed.max():
         # Otherwise a flag that is nearly always 1 would have a single bin, and could never shift.
@@ -21,7 +24,7 @@ def bin_edges(observed: Floats) -> Floats:
 
 def bin_counts(observed: Floats, edges: Floats) -> Indices:
     """A value on an edge belongs to the bin below it."""
-    return np.bincount(np.searchsorted(edges, observed), minlength=len(edges))
+    return np.bincount(np.searchsorted(edges, observed.round(_DECIMALS)), minlength=len(edges))
 
 
 def population_stability_index(reference: Indices, counts: Indices) -> float:

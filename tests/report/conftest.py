@@ -19,7 +19,7 @@ PARTS = {"train": (60, 120), "calibration": (15, 30), "validation": (12, 20), "t
 LABELS = {"landmark.features": {"age": "Age, years.", "male": "Male."}, "landmark.subsets": {"male": "Male."}}
 
 
-def make_dataset(name="north", parts=PARTS, *, unlabelled=40, shap=True, rows=None, **fields):
+def make_dataset(name="north", parts=PARTS, *, unlabelled=40, shap=True, rows=None, hospitals=1, **fields):
     """`parts` has the events and non-events of each split."""
     random = np.random.default_rng(0)
     patients = [(split, label) for split, sizes in parts.items() for label in [1.0] * sizes[0] + [0.0] * sizes[1]]
@@ -55,7 +55,8 @@ def make_dataset(name="north", parts=PARTS, *, unlabelled=40, shap=True, rows=No
             }
         ),
     }
-    tables |= evaluate(Evidence(predictions=predictions, table=tables.__getitem__), PARAMETERS)
+    hospital_of = pd.Series(FIRST_ID + random.integers(hospitals, size=n), index=ids["point_id"])
+    tables |= evaluate(Evidence(predictions, tables.__getitem__, hospital_of), PARAMETERS)
     tables = {f"landmark.{table}": frame for table, frame in tables.items()}
     tables["quality.labs"] = pd.DataFrame({"concept": "bun", "finding": ["dropped", "kept"], "records": [4, 900]})
     defaults = {"source": "MIMIC-IV", "simulated": False, "changed_points": 0, "outcomes_hash": "ab", "file_hashes": {}}
@@ -73,6 +74,7 @@ def make_inputs(development, *external, labels=LABELS, **fields):
         "simulated": development.simulated,
         "selected": "forest",
         "protocol": "cd",
+        "parts": {split: {"n": sum(sizes), "events": sizes[0]} for split, sizes in PARTS.items()},
         "models": {"logistic": model(True), "forest": model(False)},
         "libraries": {"numpy": "2.0"},
     }
