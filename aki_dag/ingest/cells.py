@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -36,6 +37,29 @@ def read_text(sheet: Sheet, column: int) -> pa.Array:
     """Trimmed, and null where the cell is empty or a usual mark of a missing value."""
     text = pc.utf8_trim_whitespace(sheet.columns[column].cast(pa.large_string()))
     return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)), None, text)
+
+
+def says_none(sheet: Sheet, column: int) -> pa.Array:
+    """The one mark of a missing value that a person may also write for zero or no."""
+    if _is_numeric(sheet, column):
+        return pa.repeat(False, len(sheet.lines))
+    return pc.match_substring_regex(sheet.columns[column], r"^\s*none\s*$", ignore_case=True).fill_null(False)
+
+
+def read_ids(sheet: Sheet, column: int) -> pa.Array:
+    """A number for each distinct id. 1 and 1.0 are one id, and 007 and 7 are two."""
+    cells = sheet.columns[column]
+    cause = "the id has lost digits, so different ids may look alike. Export the ids again, as text"
+    if pa.types.is_floating(cells.type):
+        exact_below = 2.0 ** (np.finfo(cells.type.to_pandas_dtype()).nmant + 1)
+        sheet.report(column, pc.greater_equal(pc.abs(cells), exact_below), cause)
+    if _is_numeric(sheet, column):
+        return cells.dictionary_encode().indices
+    written = read_text(sheet, column).dictionary_encode()
+    is_scientific = pc.match_substring_regex(written.dictionary, r"^\d([.,]\d+)?[eE]\+\d+$")
+    sheet.report(column, is_scientific.take(written.indices), f"in scientific notation {cause}")
+    ids = pc.replace_substring_regex(written.dictionary, r"^(-?\d+)\.0$", r"\1")
+    return ids.dictionary_encode().indices.take(written.indices)
 
 
 def distinct_text(sheet: Sheet, column: int) -> list[str]:

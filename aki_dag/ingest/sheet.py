@@ -7,7 +7,7 @@ import re
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -31,6 +31,8 @@ class Sheet:
     """The line on which each row starts."""
     delimiter: str = ","
     problems: list[Problem] = field(default_factory=list)
+    shifted_lines: Sequence[int] = ()
+    """Lines with empty cells past the header's last, which a comma inside a number may have pushed there."""
 
     def find(self, name: str) -> int | None:
         """The position of a column, whatever its case and punctuation."""
@@ -88,7 +90,9 @@ def _find_header(lines: Sequence[str], names: Collection[str]) -> tuple[int, str
 def _read_rows(stream: io.StringIO, title_lines: int, delimiter: str) -> Sheet:
     # Strict, because an unclosed quote would otherwise swallow the rows after it.
     reader = csv.reader(islice(stream, title_lines, None), delimiter=delimiter, skipinitialspace=True, strict=True)
-    problems, lines, too_long = [], [], []
+    problems, lines, too_long, shifted = [], [], [], []
+    padded_rows = 0
+    padded_widths = set()
     header: list[str] = []
     batches: list[list[pa.Array]] = []
     rows: list[list[str]] = []
@@ -103,6 +107,11 @@ def _read_rows(stream: io.StringIO, title_lines: int, delimiter: str) -> Sheet:
                     if "".join(row[len(header) :]).strip():
                         too_long.append(line)
                         continue
+                    if len(row) > len(header) and delimiter == ",":
+                        padded_rows += 1
+                        padded_widths.add(len(row))
+                        if _may_split_a_number(row):
+                            shifted.append(line)
                     row = (row + [""] * len(header))[: len(header)]
                 lines.append(line)
                 rows.append(row)
@@ -115,9 +124,20 @@ def _read_rows(stream: io.StringIO, title_lines: int, delimiter: str) -> Sheet:
         problems.append(Problem(f"more cells than the header has. Quote any that holds {delimiter!r}", lines=too_long))
     batches.append(_as_columns(rows, len(header)))
     columns = [pa.concat_arrays(list(parts)) for parts in zip(*batches, strict=True)]
+    # A program that ends every row alike and writes decimal points has shifted nothing.
+    if padded_rows == len(lines) and len(padded_widths) == 1 and any(map(_has_decimal_point, columns)):
+        shifted = []
     # Spreadsheets save empty columns beside the table.
     used = [n for n, title in enumerate(header) if title.strip() or pc.any(pc.not_equal(columns[n], "")).as_py()]
-    return Sheet([header[n].strip() for n in used], [columns[n] for n in used], lines, delimiter, problems)
+    return Sheet([header[n].strip() for n in used], [columns[n] for n in used], lines, delimiter, problems, shifted)
+
+
+def _may_split_a_number(row: list[str]) -> bool:
+    return any(whole.isdigit() and rest.strip().isdigit() for whole, rest in pairwise(row))
+
+
+def _has_decimal_point(cells: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, r"^\d*\.\d+\s*$")).as_py())
 
 
 def _as_columns(rows: list[list[str]], width: int) -> list[pa.Array]:

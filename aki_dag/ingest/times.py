@@ -49,6 +49,15 @@ def read_times(sheet: Sheet, column: int, order: DateOrder | None = None, timezo
     return read_cells(sheet, column, lambda text: _in_utc(_parse(text, order), zone), _TIME)
 
 
+def lacks_time_of_day(sheet: Sheet, column: int) -> pa.Array:
+    """Where a cell is a date alone. Times that are typed already show this only by all being midnight."""
+    cells = sheet.columns[column]
+    if pa.types.is_timestamp(cells.type):
+        clock = pc.local_timestamp(cells)
+        return pa.repeat(pc.all(pc.equal(clock, pc.floor_temporal(clock, unit="day"))), len(cells))
+    return pc.invert(pc.match_substring_regex(read_text(sheet, column), r":|\d[tT]\d|\d,?\s+\d\d?\.\d\d"))
+
+
 def _order_shown(texts: list[str]) -> DateOrder | None:
     shown: set[DateOrder] = set()
     for text in texts:
@@ -84,7 +93,7 @@ def _date(parts: list[str], order: DateOrder | None) -> tuple[int, int, int]:
         order = "mdy"
     elif len(first) == 4:
         order = "ymd"
-    elif second.isalpha():
+    elif second.isalpha() and (order or len(third) == 4):
         order = "ymd" if order == "ymd" and len(third) <= 2 else "dmy"
     elif not order and len(third) == 4 and int(first) == int(second):
         order = "dmy"

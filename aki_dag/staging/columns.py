@@ -4,18 +4,13 @@ from difflib import get_close_matches
 
 from aki_dag.ingest.problems import Problem
 from aki_dag.ingest.sheet import Sheet, name_key
+from aki_dag.staging.lookalikes import MEASURE_NAMES, suggests
 from aki_dag.staging.options import Role, StagingOptions
 
 RESULTS = ("creatinine_stage", "urine_stage", "stage", "reason")
 
 _REQUIRED: tuple[Role, ...] = ("patient_id", "time")
-# Each with how other names for it begin. Passing over such a column would understate the stage.
-_MEASURES: dict[Role, tuple[str, ...]] = {
-    "creatinine": ("creatinin", "kreatinin", "serumcreat"),
-    "urine_ml": ("urine",),
-    "weight_kg": ("weight",),
-    "dialysis": ("dialys", "rrt", "crrt"),
-}
+_STAGED: tuple[Role, ...] = ("creatinine", "urine_ml", "dialysis")
 _BASELINE_NEEDS: dict[str, tuple[Role, ...]] = {
     "prior_median": ("admitted_at",),
     "back_calculated": ("age", "sex"),
@@ -26,7 +21,7 @@ _BASELINE_NEEDS: dict[str, tuple[Role, ...]] = {
 def locate_columns(sheet: Sheet, options: StagingOptions) -> dict[Role, int]:
     """The position of each column that these options read."""
     required = (*_REQUIRED, *_BASELINE_NEEDS.get(options.baseline, ()))
-    wanted = [*required, *_MEASURES]
+    wanted = [*required, *MEASURE_NAMES]
     if options.baseline == "first_of_admission":
         wanted.append("admitted_at")
     names = options.column_names
@@ -35,18 +30,20 @@ def locate_columns(sheet: Sheet, options: StagingOptions) -> dict[Role, int]:
     spare = {key: title for key, title in spare.items() if title not in RESULTS}
 
     for role in wanted:
-        if role in found or (role not in names and role not in required):
-            continue
         name = names.get(role, role)
-        alike = get_close_matches(name_key(name), spare, cutoff=0.8)
-        alike += [key for key in spare if key.startswith(_MEASURES.get(role, ()))]
-        if role in required or role in options.columns:
+        alike = [title for title in spare.values() if suggests(title, role)]
+        if role in found:
+            if role in _STAGED and role not in options.columns:
+                cause = f"is this {role} too? If so move its values into one column, and if not name the one to read"
+                sheet.problems += [Problem(cause, title, option="columns") for title in alike]
+        elif role in required or options.columns.get(role):
             cause = f"there is no column {name}. The header has {', '.join(sheet.header)}"
             sheet.problems.append(Problem(cause, option="columns"))
-        elif alike:
+        elif role in names:
+            alike += [spare[key] for key in get_close_matches(name_key(name), spare, cutoff=0.8)]
             cause = f"is this {role}? If so give its name for {role}, and if not give an empty name"
-            sheet.problems.append(Problem(cause, spare[alike[0]], option="columns"))
-    if found.keys().isdisjoint({"creatinine", "urine_ml", "dialysis"}):
+            sheet.problems += [Problem(cause, title, option="columns") for title in alike]
+    if found.keys().isdisjoint(_STAGED):
         cause = "there is nothing to stage: no column creatinine, urine_ml or dialysis"
         sheet.problems.append(Problem(cause, option="columns"))
     if len(set(found.values())) < len(found):

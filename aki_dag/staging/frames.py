@@ -24,11 +24,11 @@ def stage_kdigo(frame: pd.DataFrame, **options: object) -> pd.DataFrame:
     if not isinstance(frame, pd.DataFrame):
         raise AkiError(f"stage_kdigo takes a pandas DataFrame, not {type(frame).__name__}.")
     settings = StagingOptions.checked(options, _keyword)
-    filled = np.flatnonzero(frame.notna().any(axis="columns"))
+    filled = np.flatnonzero(frame.notna().to_numpy(bool).any(axis=1))
     header = [str(title) for title in frame.columns]
     read = set(map(name_key, settings.column_names.values()))
     columns = [
-        _as_arrow(frame.iloc[filled, position]) if name_key(title) in read else pa.nulls(len(filled))
+        (_as_arrow if name_key(title) in read else _as_codes)(frame.iloc[filled, position])
         for position, title in enumerate(header)
     ]
     stages = stage_sheet(Sheet(header, columns, filled.tolist()), settings, "The frame", _keyword, "row")
@@ -41,7 +41,17 @@ def _keyword(option: str) -> str:
     return f"the argument {option}"
 
 
+def _as_codes(column: pd.Series) -> pa.Array:
+    """A column that is not read still tells one row from another."""
+    try:
+        return pa.array(column.factorize()[0])
+    except (TypeError, NotImplementedError):  # Cells such as lists cannot be hashed.
+        return pa.array(column.map(repr).factorize()[0])
+
+
 def _as_arrow(column: pd.Series) -> pa.Array:
     """Anything but numbers and times is read as a file's text would be."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = pd.Series(column.to_numpy())
     typed = column if column.dtype.kind in "iufM" else column.astype("string")
     return pa.table({"cells": pa.array(typed, from_pandas=True)})["cells"].combine_chunks()

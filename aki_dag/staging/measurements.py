@@ -5,12 +5,13 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from aki_dag.ingest.cells import YES_OR_NO, decimal_mark, read_choices, read_numbers, read_text
+from aki_dag.ingest.cells import YES_OR_NO, decimal_mark, read_choices, read_ids, read_numbers, read_text, says_none
 from aki_dag.ingest.problems import Problem
 from aki_dag.ingest.sheet import Sheet
-from aki_dag.ingest.times import read_times
+from aki_dag.ingest.times import lacks_time_of_day, read_times
 from aki_dag.staging.columns import locate_columns
 from aki_dag.staging.options import Role, StagingOptions
+from aki_dag.staging.repeats import has_rival_creatinine
 from aki_dag.warehouse.catalog import packaged_catalog
 
 OLDEST_AGE = 120
@@ -38,6 +39,9 @@ def read_measurements(sheet: Sheet, options: StagingOptions) -> pa.Table | None:
     columns = locate_columns(sheet, options) if sheet.header else {}
     numeric = {role: column for role, column in columns.items() if role in _CONCEPTS}
     mark = options.decimal or decimal_mark(sheet, numeric.values())
+    if sheet.shifted_lines and options.decimal != "point":
+        cause = "more cells than the header has, as if a comma split a number. Quote it, or name the decimal mark"
+        sheet.problems.append(Problem(cause, lines=sheet.shifted_lines, option="decimal"))
     values: dict[Role, pa.Array] = {}
     for role, column in columns.items():
         if role in numeric:
@@ -50,7 +54,9 @@ def read_measurements(sheet: Sheet, options: StagingOptions) -> pa.Table | None:
         elif role == "sex":
             values[role] = read_choices(sheet, column, _SEXES, "F or M")
         else:
-            values[role] = read_text(sheet, column).dictionary_encode().indices
+            values[role] = read_ids(sheet, column)
+        if role in ("urine_ml", "dialysis"):
+            values[role] = _settle_none(sheet, column, values[role], options)
         if role in ("patient_id", "time") and values[role].null_count:
             sheet.report(column, read_text(sheet, column).is_null(), "empty, and every row needs it")
     for role in ("admitted_at", "sex", "baseline_creatinine"):
@@ -60,10 +66,25 @@ def read_measurements(sheet: Sheet, options: StagingOptions) -> pa.Table | None:
         sheet.problems = sheet.problems or [Problem("it has no columns")]
         return None
     rows = len(sheet.lines)
-    table = {"position": pa.arange(0, rows), "series_id": values["patient_id"], "occurred_at": values["time"]}
+    table = {"series_id": values["patient_id"], "occurred_at": values["time"]}
     for role, kind in _TYPES.items():
         table[role] = values[role] if role in values else pa.nulls(rows, kind)
-    return pa.table(table)
+    table["is_median"] = has_rival_creatinine(pa.table(table))
+    if not options.same_day and table["is_median"].true_count:
+        cause = "different creatinines on one date can hide a rise. Add their times of day, or set same_day=median"
+        sheet.report(columns["time"], pc.and_(table["is_median"], lacks_time_of_day(sheet, columns["time"])), cause)
+    return None if sheet.problems else pa.table(table)
+
+
+def _settle_none(sheet: Sheet, column: int, values: pa.Array, options: StagingOptions) -> pa.Array:
+    is_none = says_none(sheet, column)
+    if options.none_means == "zero":
+        return pc.if_else(is_none, pa.scalar(0).cast(values.type), values)
+    # Where nobody is ever on dialysis, both readings give the same stages.
+    if not options.none_means and (values.type != pa.bool_() or values.true_count):
+        cause = "none could mean zero, or not recorded. Set none_means=zero or none_means=missing"
+        sheet.report(column, is_none, cause)
+    return values
 
 
 def _plausible_range(concept: str) -> tuple[Decimal, Decimal, str]:

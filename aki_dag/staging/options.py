@@ -38,6 +38,10 @@ class StagingOptions(KdigoParameters):
     """The order of day, month and year, where the dates do not show it."""
     timezone: str | None = None
     """The zone of times that are written without one."""
+    none_means: Literal["zero", "missing"] | None = None
+    """What the word none says of urine or dialysis."""
+    same_day: Literal["median"] | None = None
+    """How to take different creatinines of one date that have no time of day."""
     absolute_rise_umol: Decimal = Field(Decimal("26.5"), gt=0, le=3000, decimal_places=4)
     """`absolute_rise` for a table in µmol/L."""
     stage3_creatinine_umol: Decimal = Field(Decimal("353.6"), gt=0, le=3000, decimal_places=4)

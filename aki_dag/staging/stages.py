@@ -3,16 +3,19 @@
 from collections.abc import Callable
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from aki_dag.errors import AkiError
 from aki_dag.ingest.sheet import Sheet
 from aki_dag.staging.columns import RESULTS
 from aki_dag.staging.measurements import read_measurements
 from aki_dag.staging.options import StagingOptions
+from aki_dag.staging.repeats import first_rows, number_alike
 from aki_dag.warehouse.catalog import packaged_catalog
 from aki_dag.warehouse.engine import Engine, explained
 
 _NO_SOURCE = ""
+_MEDIAN_NOTE = "; creatinine is the median of different results at this time"
 
 
 def stage_sheet(
@@ -23,6 +26,15 @@ def stage_sheet(
     if measurements is None:
         problems = dict.fromkeys(f"\n  {problem.describe(spell_option, line_word)}" for problem in sheet.problems)
         raise AkiError(f"{name} was not staged:{''.join(problems)}")
+    # A row that is repeated whole is staged once, or its urine would count twice.
+    originals = number_alike(sheet.columns, len(measurements))
+    distinct = measurements.take(first_rows(originals))
+    stages = _run_sql(distinct.append_column("position", pa.arange(0, len(distinct))), options).take(originals)
+    reasons = pc.binary_join_element_wise(stages["reason"], pc.if_else(measurements["is_median"], _MEDIAN_NOTE, ""), "")
+    return stages.set_column(RESULTS.index("reason"), "reason", reasons)
+
+
+def _run_sql(measurements: pa.Table, options: StagingOptions) -> pa.Table:
     catalog = packaged_catalog()
     query = catalog.query("concepts.staged_measurements", _NO_SOURCE)
     with Engine(catalog, _NO_SOURCE, options.sql_values()) as engine, explained(query):

@@ -98,7 +98,8 @@ def check(options, patients, urine_records):
     rules = KdigoParameters(**options)
     rows = [row for n in range(patients) for row in expected_rows(n, draw_patient(draw, urine_records), rules)]
     draw.shuffle(rows)
-    staged = stage_kdigo(pd.DataFrame(rows), **options)
+    # Numbered, so that equal values at one time are separate records.
+    staged = stage_kdigo(pd.DataFrame(rows).reset_index(names="record"), **options)
     for column in ("creatinine_stage", "urine_stage", "stage"):
         pd.testing.assert_series_equal(staged[column], staged[f"expected_{column}"].astype("Int64"), check_names=False)
     assert staged["reason"].notna().all()

@@ -86,6 +86,9 @@ def test_the_output_can_be_staged_again(site, saved):
 
 
 HEADER = "patient_id,time,creatinine\n"
+URINE = "patient_id,time,urine_ml,weight_kg\n1,2150-01-01 00:00,30,80\n"
+BOTH = "patient_id,time,creatinine,urine_ml\n"
+DIALYSIS = "patient_id,time,creatinine,dialysis\n1,2150-01-01,1,yes\n1,2150-01-02,1,none"
 
 
 @pytest.mark.parametrize(
@@ -99,6 +102,20 @@ HEADER = "patient_id,time,creatinine\n"
         (HEADER + "1,2024-03-30 12:00,1\n1,2024-04-01 11:00Z,1.3", "no time zone", ["--timezone", "Europe/Rome"], "1"),
         ("id,time,creatinine\n1,2150-01-01,1", "no column patient_id", ["--column", "patient_id=id"], "0"),
         ("patient_id,time,dialysis,Creatinine mg\n1,2150-01-01,1,1", "is this", ["--column", "creatinine="], "3"),
+        (
+            "patient_id,time,SCr,dialysis\n1,2150-01-01,1,0\n1,2150-01-02,3,0",
+            "column SCr: is this",
+            ["--column", "creatinine=SCr"],
+            "3",
+        ),
+        (
+            "patient_id,time,creatinine,Creatinine (POC)\n1,2150-01-01,1,3",
+            "creatinine too",
+            ["--column", "creatinine=creatinine"],
+            "0",
+        ),
+        (BOTH + "1,2150-01-01,1,0,\n1,2150-01-02,2,9,", "lines 2, 3: more cells", ["--decimal", "point"], "2"),
+        (HEADER + "1,24-Jan-05,1\n1,24-Jan-06,3", "or the year", ["--date-order", "ymd"], "3"),
         ((HEADER + "é,2150-01-01,1").encode("cp1252"), "line 2: this is not utf-8", ["--encoding", "cp1252"], "0"),
     ],
 )
@@ -107,6 +124,87 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(site, saved, content
     assert message in refusal
     assert option[0] in refusal
     assert stages_of(site, saved(content), *option)[-1][2] == stage
+
+
+@pytest.mark.parametrize(
+    ("content", "setting", "stage"),
+    [
+        (URINE + "1,2150-01-01 12:00,None,", "none_means=zero", "3"),
+        (URINE + "1,2150-01-01 12:00,None,", "none_means=missing", ""),
+        (DIALYSIS, "none_means=zero", "0"),
+        (DIALYSIS, "none_means=missing", "3"),
+        (HEADER + "1,2150-01-01,1\n1,2150-01-01,2.4\n1,2150-01-02,2", "same_day=median", "1"),
+    ],
+)
+def test_an_ambiguous_cell_names_the_setting_that_settles_it(site, saved, content, setting, stage):
+    assert setting in site.fails("kdigo", saved(content))
+    assert stages_of(site, saved(content), "--set", setting)[-1][2] == stage
+
+
+@pytest.mark.parametrize("title", ["UO", "haemodialysis", "serumCr", "Créatinine", "CVVHDF", "Diurese", "on_RRT"])
+def test_a_measurement_under_another_name_is_not_passed_over(title):
+    with pytest.raises(AkiError, match=f"column {title}: is this"):
+        stage_kdigo(pd.DataFrame({"patient_id": [1], "time": "2150-01-01", "creatinine": 1, title: 1}))
+
+
+def test_harmless_columns_need_no_option():
+    titles = ["screening", "during_icu", "diuretic", "urine_sodium", "baseline_creatinine", "my_creatinine_stage"]
+    frame = pd.DataFrame({"patient_id": [1], "time": "2150-01-01", "creatinine": 1, **dict.fromkeys(titles, 1)})
+    assert stage_kdigo(frame.assign(tags=[["a"]], dialysis="none"))["stage"].tolist() == [0]
+
+
+def test_a_comma_at_the_end_of_every_row_is_harmless(site, saved):
+    header, *lines = CLEAN.splitlines()
+    assert stages_of(site, saved("\n".join([header, *(f"{line}," for line in lines)]))) == STAGES
+
+
+@pytest.mark.parametrize(("volume", "drain", "stage"), [(150, "left", 1), (151, "left", 0), (150, "right", 0)])
+def test_only_a_row_that_is_repeated_whole_counts_once(site, saved, volume, drain, stage):
+    times = ["2150-01-01 00:00", "2150-01-01 06:00", "2150-01-01 06:00"]
+    frame = pd.DataFrame(
+        {
+            "patient_id": 1,
+            "time": times,
+            "urine_ml": [30, 150, volume],
+            "weight_kg": 80,
+            "drain": ["left", "left", drain],
+        }
+    )
+    assert stage_kdigo(frame)["urine_stage"].tolist() == [pd.NA, stage, stage]
+    assert stages_of(site, saved(frame.to_csv(index=False)))[1:] == [("", str(stage), str(stage))] * 2
+
+
+def test_rows_of_a_wide_frame_are_told_apart_by_an_early_column():
+    frame = pd.DataFrame({"patient_id": [1, 2, 2], "time": "2150-01-01", "dialysis": [1, 0, 0]})
+    others = pd.DataFrame({f"other_{n}": [0, 0, 1] for n in range(70)})
+    assert stage_kdigo(frame.join(others))["stage"].tolist() == [3, pd.NA, pd.NA]
+
+
+def test_the_reason_says_when_a_creatinine_is_a_median():
+    times = pd.to_datetime(["2150-01-01", "2150-01-01", "2150-01-02"])
+    frame = pd.DataFrame({"patient_id": 1, "time": times, "creatinine": [1, 2.4, 1.9]})
+    with pytest.raises(AkiError, match=r"rows 0, 1, column time: .*same_day"):
+        stage_kdigo(frame)
+    for staged in stage_kdigo(frame, same_day="median"), stage_kdigo(frame.assign(time=times + pd.Timedelta("8h"))):
+        assert staged["reason"].str.contains("median").tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"patient_id": pd.Series([1, 1.0], dtype=object)},
+        {"patient_id": 123456789012.0},
+        {"creatinine": pd.arrays.SparseArray([1.1, 1.4]), "other": pd.arrays.SparseArray([0, 1])},
+    ],
+)
+def test_a_frame_may_have_any_type_of_column(columns):
+    frame = pd.DataFrame({"patient_id": 1, "time": ["2150-01-01", "2150-01-02"], "creatinine": [1.1, 1.4], **columns})
+    assert stage_kdigo(frame)["stage"].tolist() == [0, 1]
+
+
+def test_an_id_too_long_for_its_float_is_refused():
+    with pytest.raises(AkiError, match="lost digits"):
+        stage_kdigo(pd.DataFrame({"patient_id": [1e17], "time": "2150-01-01", "creatinine": 1}))
 
 
 def test_every_bad_cell_is_reported_at_once_and_none_is_quoted(site, saved):
@@ -140,6 +238,7 @@ def test_every_bad_cell_is_reported_at_once_and_none_is_quoted(site, saved):
     ("content", "options", "message"),
     [
         ("", [], "it is empty"),
+        (HEADER + "1.23457E+11,2150-01-01,1", [], "line 2, column patient_id: in scientific notation"),
         ("a,b\n1,2", [], "no header"),
         ("patient_id,time,weight_kg\n1,2150-01-01,80", [], "nothing to stage"),
         ("patient_id,time,creatinine,Creatinine\n1,2150-01-01,1,2", [], "more than one column"),
