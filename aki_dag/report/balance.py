@@ -50,7 +50,7 @@ def tested_balance(
         ]
     sizes = {heading: number(table[f"{group}_n"].iloc[0]) for group, heading in groups.items()}
     rows: list[Row] = [{"Variable": "Patients", **sizes, "SMD": Cell(""), "P": Cell("")}]
-    for row, tested in zip(compared_rows(table, groups, labels), records(table), strict=True):
+    for row, tested in zip(compared_rows(table, groups, labels, total_is_shown=True), records(table), strict=True):
         summary = {heading: row[heading] for heading in ("Variable", *groups.values(), "SMD")}
         rows.append(summary | {"P": HIDDEN if row["SMD"] == HIDDEN else p_value(tested.p_value)})
     note = (
@@ -61,14 +61,22 @@ def tested_balance(
     return [Table(results.dataset_file(name), caption, rows, note, display="folded" if folded else "open")]
 
 
-def compared_rows(table: pd.DataFrame, groups: Mapping[str, str], labels: Mapping[str, str]) -> list[dict[str, Any]]:
-    """For each variable: its label, each group's summary and missing count under the group's heading, and the SMD."""
+def compared_rows(
+    table: pd.DataFrame, groups: Mapping[str, str], labels: Mapping[str, str], *, total_is_shown: bool = False
+) -> list[dict[str, Any]]:
+    """For each variable: its label, each group's summary and missing count under the group's heading, and the SMD.
+
+    If the report shows the two groups' total, a small count in one hides that of the other too.
+    """
     sides = {heading: records(_side(table, group)) for group, heading in groups.items()}
+    hidden_together = [list(sides)] if total_is_shown else [[heading] for heading in sides]
     rows = []
     for position, variable in enumerate(records(table)):
         cells: dict[str, Cell] = {}
-        for heading, side in sides.items():
-            [cells[heading]], [cells[f"{heading}, missing"]] = summarise([side[position]])
+        for headings in hidden_together:
+            summaries, gaps = summarise([sides[heading][position] for heading in headings])
+            for heading, summary, missing in zip(headings, summaries, gaps, strict=True):
+                cells |= {heading: summary, f"{heading}, missing": missing}
         # With one group's share, the difference would give the other's.
         is_hidden = any(cells[heading] in (SMALL, HIDDEN) for heading in sides)
         smd = HIDDEN if is_hidden else number(variable.smd, 2, signed=True)

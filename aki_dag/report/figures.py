@@ -83,7 +83,8 @@ def decision_curves(curves: pd.DataFrame, selected: str) -> Drawing:
     everyone = curves.drop_duplicates("threshold")
     axes.plot(everyone["threshold"], everyone["treat_all"], label="Treat all", **_REFERENCE)
     axes.plot(everyone["threshold"], everyone["treat_none"], label="Treat none", color=GREY, linewidth=0.9)
-    top = 1.1 * max(curves["net_benefit"].max(), curves["treat_all"].max(), 0.01)
+    # On a shorter axis, the ticks would need a third decimal and run into the label.
+    top = 1.1 * max(curves["net_benefit"].max(), curves["treat_all"].max(), 0.03)
     axes.set(xlim=(everyone["threshold"].min(), everyone["threshold"].max()), ylim=(-0.25 * top, top))
     _legend(drawing)
     return drawing
@@ -149,7 +150,7 @@ def waterfall(steps: Mapping[str, float], axis: str, span: tuple[float, float]) 
     axes.vlines(ends, positions[:-1] - 0.3, positions[1:] + 0.3, color=GREY, linewidth=0.6)
     width = span[1] - span[0]
     for position, (start, size) in enumerate(zip(starts, sizes, strict=True)):
-        at = max(start, start + size) + 0.025 * width
+        at = max(start, start + size, 0) + 0.025 * width
         axes.text(at, position, decimal(size, 2, signed=True), va="center_baseline", size=8)
     axes.set_xlim(span[0] - 0.05 * width, span[1] + 0.28 * width)
     return drawing

@@ -25,7 +25,7 @@ def false_positives(results: Results, outcomes: Mapping[str, str]) -> list[Block
     if pairs < FEWEST_SHOWN:
         return [Prose(f"Fewer than {FEWEST_SHOWN} pairs could be matched in {results.where}, so none are compared.")]
     covariates: list[Row] = [
-        {"Variable": f"{row['Variable']}, {when}", **{heading: row[heading] for heading in (*_GROUPS.values(), "SMD")}}
+        {"Variable": f"{row['Variable']} ({when})", **{heading: row[heading] for heading in (*_GROUPS.values(), "SMD")}}
         for stage, when in _STAGES.items()
         for row in compared_rows(balance[stage], _GROUPS, results.labels("features"))
     ]

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+import pandas as pd
+
 from aki_dag.report import figures
 from aki_dag.report.blocks import Block, Columns, Figure, Notice, Prose, Row, Table
 from aki_dag.report.cells import UNDEFINED, estimate, number, p_value
@@ -11,6 +13,8 @@ from aki_dag.report.metrics import ALERTS, CALIBRATION, CONFUSION, METRICS, OVER
 from aki_dag.report.results import EVERYONE, Results, records
 from aki_dag.report.small_counts import HIDDEN, is_small
 from aki_dag.report.summary import HEADLINE
+
+_NO_CURVE = pd.DataFrame(columns=["risk", "event_rate"])
 
 
 def candidates(test: Results, merit: str) -> list[Block]:
@@ -94,15 +98,16 @@ def delong_tests(results: Results) -> Table:
     return Table(results.file("delong"), f"Paired DeLong tests in {results.where}.", rows, note)
 
 
-def calibration(results: Results, bands: str = "tenths") -> list[Block]:
+def calibration(results: Results, bands: str = "tenths", *, smoothed: bool = True) -> list[Block]:
     """The selected model's calibration plot beside every model's decision curve, then the calibration figures."""
     bins = results.rows("calibration_bins", model=results.selected)
-    smooth = results.rows("calibration_curve", model=results.selected)
+    smooth = results.rows("calibration_curve", model=results.selected) if smoothed else _NO_CURVE
+    no_curve = ". Its risks vary too little for a smooth curve." if smoothed else "."
     decisions = results.rows("decision_curves").dropna(subset="net_benefit")
     plot = Figure(
         results.file("calibration"),
         f"Calibration of `{results.selected}` in {results.where}: {bands} of risk with 95% Wilson intervals"
-        + (", and a lowess curve." if len(smooth) else ". Its risks vary too little for a smooth curve."),
+        + (", and a lowess curve." if len(smooth) else no_curve),
         partial(figures.calibration, bins, smooth, bands),
     )
     benefit = Figure(

@@ -2,10 +2,11 @@
 
 from aki_dag.report.blocks import Block, Headline, Notice, Prose, Table
 from aki_dag.report.cells import UNDEFINED, Cell, decimal, number
+from aki_dag.report.cohort import summarise
 from aki_dag.report.inputs import ReportInputs
 from aki_dag.report.metrics import METRICS
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import NOTE, count, is_small
+from aki_dag.report.small_counts import NOTE, count
 from aki_dag.stats.sample_size import EXPLAINED_SHARE
 
 HEADLINE = ("auroc", "average_precision", "brier", "calibration_slope", "sensitivity", "ppv")
@@ -16,7 +17,10 @@ def sample_size_verdict(test: Results) -> Notice:
     if criteria["required"].isna().all():
         return Notice("The sample size cannot be judged.", "Riley’s criteria need events and non-events in training.")
     first = records(criteria)[0]
-    events = count(first.events, hidden=is_small(first.n - first.events))
+    # With the cohort's total, the training part's events would give those of a small split.
+    splits = records(test.table("table_one").query("variable == 'label'"))
+    in_training = dict(zip((row.split for row in splits), summarise(splits)[0], strict=True))["train"]
+    events = count(first.events, hidden=in_training.is_blank)
     facts = (
         f"The training part has {count(first.n).text} patients (events: {events.text}) for {first.parameters} "
         f"predictors, and Riley’s criteria ask for {decimal(criteria['required'].max(), 0)}."

@@ -200,6 +200,13 @@ def test_no_file_holds_an_id_or_a_small_count(files, read_table):
     assert read_table(files, "screening-dropped")["age"]["Missing, %"] == "hidden"
 
 
+def test_a_small_count_cannot_be_had_from_a_total(read_table):
+    files = report(as_dataset("north", hospital({"train": (11, 260, 0), "test": (4, 100, 0)})))
+    assert "The training part has 271 patients (events: hidden)" in words(files)
+    men = read_table(files, "north-by_outcome")["male"]
+    assert [men[column] for column in ("CRRT", "No CRRT", "SMD", "P")] == ["<10", "hidden", "hidden", "hidden"]
+
+
 @pytest.mark.parametrize(("level", "percentile"), [("high", 98), ("low", 10)])
 def test_a_waterfall_adds_up_to_its_patients_score(north, files, level, percentile):
     drawn = ElementTree.fromstring(files[f"figures/north-shap-{level}-risk.svg"]).itertext()

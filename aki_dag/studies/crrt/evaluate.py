@@ -40,7 +40,6 @@ def evaluate(evidence: Evidence, parameters: CrrtParameters) -> dict[str, pd.Dat
         **_performance(held_out, evidence.table("subsets"), parameters),
         "curves": curves.curve_table(unnested),
         "calibration_bins": curves.calibration_bin_table(main, QUINTILES),
-        "calibration_curve": curves.calibration_curve_table([sample.of([FINAL]) for sample in held_out]),
         "decision_curves": curves.decision_curve_table(main, parameters.decision_from, parameters.decision_to),
         "shap_ranking": shap_ranking_table(
             evidence.table("shap"), resamples=parameters.resamples, seed=parameters.seed

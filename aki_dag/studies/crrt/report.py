@@ -124,7 +124,8 @@ def _endings(results: Results) -> Table:
 
 def _development(test: Results) -> list[Block]:
     given, labels, everything = test.inputs.parameters, test.labels("features"), replace(test, shown=())
-    named = "; ".join(labels.get(name, name) for name in test.inputs.manifest["models"][FINAL]["predictors"])
+    used = test.inputs.manifest["models"][FINAL]["predictors"]
+    named = ", ".join(f"“{labels.get(name, name).partition(', ')[0]}”" for name in used)  # Without their units.
     sizes = {name: part["n"] for name, part in test.inputs.manifest["parts"].items()}
     trained = sizes["train"] / sum(sizes.values())
     method = (
@@ -142,7 +143,7 @@ def _development(test: Results) -> list[Block]:
     )
     algorithms = [model for model in everything.models if model not in MAIN and not model.startswith(NESTED_PREFIX)]
     compared = replace(test, shown=(FINAL, *algorithms), topic="algorithms")
-    contest = f"Each was fitted on all the predictors that were kept. `{FINAL}` was not chosen by these figures."
+    contest = f"Each algorithm got every predictor that was kept. These figures had no part in choosing `{FINAL}`."
     ranked = (
         "Predictors are ranked by their importance in `gradient_boosting`, and each nested model adds the next. "
         "Choosing a size from these curves would use up the test part."
@@ -164,7 +165,7 @@ def _evaluation(results: Results) -> list[Section]:
     compared = [*performance.discrimination(results), performance.delong_tests(results)]
     return [
         Section("Performance", [*compared, *performance.paired_differences(results), *performance.alerts(results)]),
-        Section("Calibration and net benefit", performance.calibration(results, bands="fifths")),
+        Section("Calibration and net benefit", performance.calibration(results, "fifths", smoothed=False)),
         Section("Audit by subset", subset_audit(results)),
         Section("False positives", _false_positives(results)),
     ]

@@ -8,7 +8,6 @@ TABLES: dict[str, str] = {
     "comparisons": "One row per comparator, split, subset and other metric: final minus it, on shared resamples.",
     "curves": "One row per point of the ROC and precision-recall curves, for all but the nested models.",
     "calibration_bins": "One row per model, split and quintile of risk: the event rate and its 95% Wilson interval.",
-    "calibration_curve": "One row per point of the final model's smooth curve of event rate against risk.",
     "decision_curves": "One row per model, split and threshold: net benefit, beside treating all and treating none.",
     "shap_ranking": "One row per predictor of the final model: mean absolute SHAP, rank, and the rank's stability.",
     "table_one": "One row per split and variable: the labelled patients' outcome and predictors.",
