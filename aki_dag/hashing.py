@@ -18,6 +18,12 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def file_state(path: Path) -> list[int]:
+    """The change time is in it because, unlike the modification time, no program can set it back."""
+    status = path.stat()
+    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
 @cache
 def code_digest(*paths: Path) -> str:
     """A hash of Python files that ignores their comments, docstrings and layout."""

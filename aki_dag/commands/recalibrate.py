@@ -52,7 +52,7 @@ def _external_predictions(pipeline: Pipeline, study: Study, dataset: Dataset) ->
         raise AkiError(f"{study.name} cannot be recalibrated on {dataset.name}: {reason}.")
     if any(state.needs_work for state in pipeline.states(pipeline.graph.plan([step], dataset.format), dataset)):
         raise AkiError(f"The predictions for {dataset.name} are not up to date. Run `aki run {study.name}` first.")
-    predictions = AuditStep(study).labelled_predictions(pipeline, dataset)
+    predictions = AuditStep(study).vault(pipeline, dataset).evidence(target=next(iter(study.targets), "")).predictions
     return predictions[predictions["selected"]]
 
 

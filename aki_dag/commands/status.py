@@ -19,5 +19,8 @@ def status() -> None:
     for study in pipeline.config.studies:
         if version := pipeline.archive(study).current():
             manifest = version.manifest
-            origin = f"{'simulated ' if manifest['simulated'] else ''}{manifest['develop_on']}"
+            origin = manifest["develop_on"] + (
+                f" and recalibrated on {version.recalibrated_on}" if version.recalibrated_on else ""
+            )
+            origin += " (simulated)" if manifest["simulated"] else ""
             print(f"\n{study}: {version.name} is current, trained on {origin}; {manifest['selected']} was selected.")

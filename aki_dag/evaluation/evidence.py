@@ -1,9 +1,12 @@
 """All that an evaluation may see. It holds no model, so nothing can be refitted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import pandas as pd
+
+Points = pd.Series | pd.Index
 
 
 @dataclass(frozen=True)
@@ -19,3 +22,19 @@ class Evidence:
     """
     hospitals: pd.Series | None = None
     """Each point's hospital, indexed by point_id. Without it, all points are at one hospital."""
+
+
+class Vault(Protocol):
+    """The same as Evidence, read in parts, for a study whose predictions may not fit in memory."""
+
+    def table(self, name: str, columns: Sequence[str] | None = None, points: Points | None = None) -> pd.DataFrame:
+        """As Evidence.table, but perhaps only some columns, or some points' rows.
+
+        `split` is the dataset's split ledger: empty unless this is the development dataset.
+        """
+
+    def risks(self, model: str, splits: Sequence[str]) -> pd.DataFrame:
+        """One model's point_id, stay_id, patient_id, split, risk and alert in these splits, in point order."""
+
+    def evidence(self, points: Points | None = None, target: str = "") -> Evidence:
+        """The Evidence of these points alone, for one target's models, with that target's labels."""

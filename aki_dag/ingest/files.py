@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aki_dag.atomic import write_text
 from aki_dag.errors import AkiError
-from aki_dag.hashing import digest, file_digest
+from aki_dag.hashing import digest, file_digest, file_state
 from aki_dag.warehouse.sources import RawTable, Source
 
 SUFFIXES = (".parquet", ".csv.gz", ".csv")
@@ -68,12 +68,6 @@ def content_hash(path: Path, cache_folder: Path) -> str:
     if is_settled:
         write_text(entry, json.dumps([state, checksum]))
     return checksum
-
-
-def file_state(path: Path) -> list[int]:
-    """The change time is in it because, unlike the modification time, no program can set it back."""
-    status = path.stat()
-    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 def _entries(folder: Path) -> dict[str, Path]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from aki_dag.errors import AkiError
-from aki_dag.ingest.files import file_state
+from aki_dag.hashing import file_state
 from aki_dag.ingest.reader import TYPES, Progress, read_batches, schema_of
 from aki_dag.warehouse.catalog import Catalog
 from aki_dag.warehouse.sources import RawTable, RowFilter

@@ -83,12 +83,12 @@ def lightgbm(settings: Boosting) -> Builder:
     )
 
 
-def xgboost(trees: int, rate: float, depth: int) -> Builder:
+def xgboost(trees: int, rate: float, depth: int, **options: Any) -> Builder:
     # Only the studies that use it pay for the import.
     from xgboost import XGBClassifier
 
     return lambda seed: XGBClassifier(
-        n_estimators=trees, learning_rate=rate, max_depth=depth, random_state=seed, n_jobs=1
+        n_estimators=trees, learning_rate=rate, max_depth=depth, random_state=seed, n_jobs=1, **options
     )
 
 

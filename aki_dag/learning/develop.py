@@ -1,7 +1,8 @@
 """Fit, calibrate, set thresholds and select. Nothing here is ever given the test part."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ from aki_dag.learning.calibrate import Calibration
 from aki_dag.learning.candidates import Candidate
 from aki_dag.learning.model import Model, ModelSet
 from aki_dag.learning.threads import side_by_side
+from aki_dag.stats.discrimination import auroc
 
+_Setting = TypeVar("_Setting")
 Rule = Callable[[NDArray[np.float64], NDArray[np.float64]], float]
 """A number from labels and risks."""
 
@@ -44,6 +47,10 @@ def fit(candidate: Candidate, train: Part, seed: int) -> Model:
     return replace(model, estimator=getattr(estimator, "booster_", estimator))
 
 
+def calibrated(model: Model, part: Part) -> Model:
+    return replace(model, calibration=Calibration.fit(part.label, model.predict(part.features)))
+
+
 def with_threshold(model: Model, part: Part, rule: Rule) -> Model:
     return replace(model, threshold=float(rule(part.label, model.predict(part.features))))
 
@@ -57,6 +64,14 @@ def out_of_fold_risks(candidate: Candidate, part: Part, folds: int, seed: int) -
     for held_out in (fold == number for number in range(folds)):
         risks[held_out] = fit(candidate, part.where(~held_out), seed).predict(part.features[held_out])
     return risks
+
+
+def best_setting(
+    options: Mapping[_Setting, Candidate], part: Part, folds: int, seed: int
+) -> tuple[_Setting, list[float]]:
+    """The setting with the highest out-of-fold AUROC, and the AUROC of each."""
+    merits = side_by_side(lambda one: auroc(part.label, out_of_fold_risks(one, part, folds, seed)), options.values())
+    return list(options)[int(np.argmax(merits))], merits
 
 
 def develop(
@@ -73,10 +88,8 @@ def develop(
 
     def finish(candidate: Candidate) -> tuple[Model, float]:
         model = fit(candidate, train, seed)
-        if candidate.calibrated:
-            model = replace(model, calibration=Calibration.fit(calibration.label, model.predict(calibration.features)))
-        risk = model.predict(validation.features)
-        return replace(model, threshold=float(threshold(validation.label, risk))), merit(validation.label, risk)
+        model = with_threshold(calibrated(model, calibration) if candidate.calibrated else model, validation, threshold)
+        return model, merit(validation.label, model.predict(validation.features))
 
     finished = side_by_side(finish, candidates)
     best, _ = max(finished, key=lambda pair: pair[1])

@@ -14,6 +14,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 
 from aki_dag.learning import freeze
+from aki_dag.learning.design import Tables
 from aki_dag.learning.model import Model, matrix
 from aki_dag.warehouse.frozen import HELD_OUT, Version
 from aki_dag.warehouse.ledger import Ledger
@@ -21,21 +22,25 @@ from aki_dag.warehouse.ledger import Ledger
 EXPLAINED_POINTS = 1000
 
 
-def explain_held_out(version: Version, features: pd.DataFrame, predictions: Ledger) -> pd.DataFrame:
-    """One row per sampled point and predictor of the selected model."""
+def explain_held_out(version: Version, tables: Tables, predictions: Ledger) -> pd.DataFrame:
+    """One row per selected model, sampled point and predictor."""
     models = freeze.load(version)
-    model = models[models.selected]
-    scored = predictions.read(["point_id", "split"], where=pc.field("selected") & pc.field("split").isin(HELD_OUT))
-    rows = features[features["point_id"].isin(scored["point_id"].to_pandas() if scored else [])]
-    rows = rows.iloc[np.sort(np.random.default_rng(0).permutation(len(rows))[:EXPLAINED_POINTS])]
-    return pd.DataFrame(
+    scored = predictions.read(["point_id"], (pc.field("model") == models.selected) & pc.field("split").isin(HELD_OUT))
+    present = tables.read("features", ["point_id"])["point_id"]
+    points = present[present.isin(scored["point_id"].to_pandas() if scored else [])]
+    points = points.iloc[np.sort(np.random.default_rng(0).permutation(len(points))[:EXPLAINED_POINTS])]
+    rows = tables.predictors(points)
+    frames = [
         {
-            "point_id": rows["point_id"].repeat(len(model.predictors)).array,
+            "model": pd.array([model.name] * len(rows) * len(model.predictors), dtype="str"),
+            "point_id": points.repeat(len(model.predictors)).array,
             "predictor": pd.array(model.predictors * len(rows), dtype="str"),
             "value": matrix(rows, model.predictors).ravel(),
             "shap": shap_values(model, rows).ravel(),
         }
-    )
+        for model in (models[name] for name in models.all_selected)
+    ]
+    return pd.concat(map(pd.DataFrame, frames), ignore_index=True)
 
 
 def shap_values(model: Model, features: pd.DataFrame) -> NDArray[np.float64]:

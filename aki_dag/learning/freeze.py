@@ -39,6 +39,7 @@ def describe(models: ModelSet) -> dict[str, object]:
     loaded = {"xgboost": sys.modules["xgboost"].__version__} if uses_xgboost else {}
     return {
         "selected": models.selected,
+        "also_selected": models.also_selected,
         "models": {
             name: {
                 "file": _file_name(model),
@@ -46,6 +47,7 @@ def describe(models: ModelSet) -> dict[str, object]:
                 "calibration": asdict(model.calibration) if model.calibration else None,
                 "threshold": model.threshold,
                 "medians": model.medians,
+                "target": model.target,
             }
             for name, model in models.models.items()
         },
@@ -80,13 +82,9 @@ def _load(version: Version, _fingerprint: str) -> ModelSet:
         entry = version.manifest["models"][name]
         calibration = Calibration(**entry["calibration"]) if entry["calibration"] else None
         estimator = _read_estimator(version.folder / entry["file"])
+        medians = entry["medians"] and tuple(entry["medians"])
         model = Model(
-            name,
-            estimator,
-            tuple(entry["predictors"]),
-            calibration,
-            entry["threshold"],
-            entry["medians"] and tuple(entry["medians"]),
+            name, estimator, tuple(entry["predictors"]), calibration, entry["threshold"], medians, entry["target"]
         )
         if not np.allclose(model.predict(rows), probes["risks"][name], rtol=0, atol=1e-9):
             libraries = ", ".join(f"{name} {number}" for name, number in version.manifest["libraries"].items())
@@ -96,7 +94,13 @@ def _load(version: Version, _fingerprint: str) -> ModelSet:
         return model
 
     models = {model.name: model for model in side_by_side(load_one, version.manifest["models"])}
-    return ModelSet(models, version.manifest["selected"], version.name, version.manifest["simulated"])
+    return ModelSet(
+        models,
+        version.manifest["selected"],
+        version.name,
+        version.manifest["simulated"],
+        also_selected=tuple(version.manifest["also_selected"]),
+    )
 
 
 def _file_name(model: Model) -> str:

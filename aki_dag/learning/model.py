@@ -23,6 +23,8 @@ class Model:
     """An alert is a risk at or above this."""
     medians: tuple[float, ...] | None = None
     """If given, they stand in for missing values."""
+    target: str = ""
+    """Which outcome it predicts, in a study that has several."""
 
     def inputs(self, features: pd.DataFrame) -> NDArray[np.float64]:
         values = matrix(features, self.predictors)
@@ -52,6 +54,12 @@ class ModelSet:
     """Trained on simulated patients: its risks have no clinical meaning."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """What the development found on the way, to be frozen with the models."""
+    also_selected: tuple[str, ...] = ()
+    """The selected model of each further target."""
+
+    @property
+    def all_selected(self) -> tuple[str, ...]:
+        return (self.selected, *self.also_selected)
 
     def __getitem__(self, name: str) -> Model:
         if name not in self.models:

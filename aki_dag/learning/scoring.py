@@ -1,6 +1,6 @@
 """Appends the risks of points that a version has not scored yet. An earlier risk is never replaced."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from aki_dag.learning import freeze
+from aki_dag.learning import freeze, recalibrate
 from aki_dag.learning.model import Model, matrix
 from aki_dag.learning.threads import side_by_side
 from aki_dag.learning.training import UNOBSERVED, members_of
@@ -34,9 +34,15 @@ class Scored:
 
 
 def score(
-    version: Version, dataset: str, features: Path, ledger: Ledger, *, shares_people: bool, simulated: bool
+    version: Version,
+    dataset: str,
+    features: Path,
+    ledger: Ledger,
+    *,
+    shares_people: Callable[[str], bool],
+    simulated: bool,
 ) -> Scored:
-    """`shares_people`: the dataset's ids are those of the development dataset, as in a copy or another release.
+    """`shares_people`: whether this dataset's ids are those of the one named, as in a copy or another release.
 
     `simulated`: the model or the patients are, so that the risks mean nothing clinically.
     """
@@ -45,12 +51,12 @@ def score(
     members = members_of(version)
     if not is_development:
         # A patient who had a say in the model is not external, under whatever name their files were added.
-        members = members[~members.isin([*HELD_OUT, UNOBSERVED]) & shares_people]
-    if version.manifest.get("recalibrated", {}).get("on") == dataset:
-        fitted = pq.read_table(version.folder / "recalibration_members.parquet")["patient_id"].to_pandas()
+        members = members[~members.isin([*HELD_OUT, UNOBSERVED]) & shares_people(version.manifest["develop_on"])]
+    if "recalibrated" in version.manifest and shares_people(version.manifest["recalibrated"]["on"]):
+        fitted = pq.read_table(version.folder / recalibrate.MEMBERS)["patient_id"].to_pandas()
         refitted = pd.Series("recalibration", index=fitted.unique(), dtype="str")
         members = pd.concat([members[~members.index.isin(fitted)], refitted])
-    earlier = _scored_hashes(ledger)
+    earlier = _scored_hashes(ledger, models.selected)
     scored = Scored()
 
     def pieces(file: pq.ParquetFile) -> Iterator[pa.Table]:
@@ -70,13 +76,17 @@ def score(
             )
             risks = side_by_side(partial(Model.predict, features=rows), models.models.values())
             for model, risk in zip(models.models.values(), risks, strict=True):
-                frame = shared.assign(selected=model.name == models.selected, risk=risk, alert=risk >= model.threshold)
+                frame = shared.assign(
+                    selected=model.name in models.all_selected, risk=risk, alert=risk >= model.threshold
+                )
                 piece = pa.Table.from_pandas(frame, preserve_index=False)
-                yield with_constants(piece, dataset=dataset, version=version.name, model=model.name)
+                yield with_constants(
+                    piece, dataset=dataset, version=version.name, model=model.name, target=model.target
+                )
 
     with pq.ParquetFile(features) as file:
         schema = pa.schema(
-            [(name, pa.string()) for name in ("dataset", "version", "model")]
+            [(name, pa.string()) for name in ("dataset", "version", "model", "target")]
             + [file.schema_arrow.field(name) for name in ID_COLUMNS]
             + [("split", pa.string()), ("feature_hash", pa.uint64())]
             + [("simulated", pa.bool_()), ("selected", pa.bool_()), ("risk", pa.float64()), ("alert", pa.bool_())]
@@ -95,9 +105,9 @@ def row_hashes(values: NDArray[np.float64]) -> NDArray[np.uint64]:
     return hashes
 
 
-def _scored_hashes(ledger: Ledger) -> "pd.Series[int]":
-    rows = ledger.read(["point_id", "feature_hash"], where=pc.field("selected"))
+def _scored_hashes(ledger: Ledger, model: str) -> "pd.Series[int]":
+    rows = ledger.read(["point_id", "feature_hash"], where=pc.field("model") == model)
     if rows is None:
         return pd.Series(dtype="uint64")
     hashes: pd.Series[int] = rows.to_pandas().set_index("point_id")["feature_hash"]
-    return hashes[~hashes.index.duplicated()]
+    return hashes

@@ -3,19 +3,17 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 
 from aki_dag.errors import AkiError
 from aki_dag.learning import freeze
-from aki_dag.learning.develop import Part
-from aki_dag.learning.split import TEST, assign_parts
-from aki_dag.warehouse.catalog import ID_COLUMNS
+from aki_dag.learning.design import Counts, Design, Tables
+from aki_dag.learning.split import TEST
 from aki_dag.warehouse.frozen import Archive, Version
-from aki_dag.warehouse.store import Store, with_constants
+from aki_dag.warehouse.store import with_constants
 
 FEWEST_PER_CLASS = 3
 UNOBSERVED = "indeterminate"
@@ -24,92 +22,63 @@ MEMBERS = "members.parquet"
 
 
 def train_version(
-    store: Store,
-    archive: Archive,
-    dataset: str,
-    method: Any,
-    parameters: Any,
+    tables: Tables,
+    design: Design,
     manifest: Mapping[str, object],
     protocol: Mapping[str, object],
     summarise: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> Version:
-    """`method` is the study's train.py. `manifest` and `protocol` are stored with what it returns.
-
-    `summarise` describes the training predictors, for other datasets to be compared with.
-    """
-    study = archive.study
-    features = store.read(f"{study}.features", dataset)
-    outcomes = store.read(f"{study}.outcomes", dataset).set_index("point_id").reindex(features["point_id"])
-    label = outcomes["label"].to_numpy(dtype=float, na_value=float("nan"))
-    patients = features["patient_id"]
-    strata = pd.Series(label, index=patients).dropna().groupby(level=0).max()
-
+    """`manifest` and `protocol` are frozen with the models, and so is what `summarise` says of the training rows."""
+    archive = Archive(tables.store.folder, tables.study)
     archive.require_complete()
-    ledger = archive.split(dataset)
-    earlier = _parts_in(ledger.read(), like=strata.index)
-    shares = method.shares(parameters)
-    added = assign_parts(strata[~strata.index.isin(earlier.index)], shares, parameters.seed)
-    parts = pd.concat([earlier, added])
-    part = patients.map(parts).where(~pd.isna(label))
-    counts = {
-        name: {"n": int((part == name).sum()), "events": int(label[part == name].sum())} for name in (*shares, TEST)
-    }
-    _require_enough(store, study, dataset, counts)
+    ledger = archive.split(tables.dataset)
+    present = tables.read("outcomes", ["patient_id"], pc.field("outcome") != "pending").drop_duplicates()
+    recorded = ledger.read()
+    earlier = recorded.drop_columns("dataset").to_pandas() if recorded is not None else present[:0].assign(split="")
+    added = design.assign(tables, earlier)
+    split = pd.concat([earlier, added], ignore_index=True) if len(earlier) else added
+    counts = design.count(tables, split)
+    _require_enough(tables, counts)
 
-    predictors = features.drop(columns=list(ID_COLUMNS))
-    seen = {name: Part(predictors[part == name], label[part == name]) for name in shares}
-    models = method.train(seen, parameters)
-    models = replace(models, tables={**models.tables, "reference": summarise(seen["train"].features)})
+    is_test = split["split"] == TEST
+    models, training_rows = design.train(tables.without(split["patient_id"][is_test]), split[~is_test])
+    models = replace(models, tables={**models.tables, "reference": summarise(training_rows)})
 
-    batch = with_constants(pa.Table.from_pandas(added.reset_index(), preserve_index=False), dataset=dataset)
+    batch = with_constants(pa.Table.from_pandas(added, preserve_index=False), dataset=tables.dataset)
     ledger.append([batch], batch.schema.remove_metadata())
-    unobserved = patients[(outcomes["outcome"] != "pending").to_numpy() & ~patients.isin(parts.index)].unique()
-    members = pd.concat([parts, pd.Series(UNOBSERVED, index=unobserved, dtype="str")])
-    with archive.freezing(
-        {
-            **manifest,
-            "parts": counts,
-            "assigned_earlier": len(earlier),
-            "tables": list(models.tables),
-            **freeze.describe(models),
-        }
-    ) as folder:
-        freeze.save(models, next(iter(seen.values())).features, folder)
-        pq.write_table(
-            pa.table({"patient_id": members.index.astype(patients.dtype), "split": members}), folder / MEMBERS
-        )
+    members = pd.concat([split[["patient_id", "split"]], present.assign(split=UNOBSERVED)])
+    described = {"parts": counts, "assigned_earlier": earlier["patient_id"].nunique(), "tables": list(models.tables)}
+    with archive.freezing({**manifest, **described, **freeze.describe(models)}) as folder:
+        freeze.save(models, training_rows, folder)
+        members.drop_duplicates("patient_id").sort_values("patient_id").to_parquet(folder / MEMBERS, index=False)
         (folder / "protocol.json").write_text(json.dumps(protocol, indent=2, default=str), encoding="utf-8")
     return archive.versions()[-1]
 
 
 def members_of(version: Version) -> "pd.Series[str]":
-    with pq.ParquetFile(version.folder / MEMBERS) as file:
-        return _parts_in(file.read(), like=pd.Index([]))
+    return pd.read_parquet(version.folder / MEMBERS).set_index("patient_id")["split"]
 
 
-def _parts_in(rows: pa.Table | None, like: pd.Index) -> "pd.Series[str]":
-    if rows is None:
-        return pd.Series(index=like[:0], dtype="str")
-    parts: pd.Series[str] = rows.to_pandas(ignore_metadata=True).set_index("patient_id")["split"]
-    return parts
-
-
-def _require_enough(store: Store, study: str, dataset: str, counts: Mapping[str, Mapping[str, int]]) -> None:
+def _require_enough(tables: Tables, counts: Counts) -> None:
     if all(min(count["events"], count["n"] - count["events"]) >= FEWEST_PER_CLASS for count in counts.values()):
         return
-    attrition = store.read(f"{study}.attrition", dataset).sort_values("position")
-    emptied = attrition["step"][attrition["remaining"] == 0]
-    events = sum(count["events"] for count in counts.values())
-    others = sum(count["n"] for count in counts.values()) - events
-    listed = ", ".join(f"{name} {count['events']} and {count['n'] - count['events']}" for name, count in counts.items())
-    if len(emptied):
+    study, dataset = tables.study, tables.dataset
+    attrition = tables.read("attrition").sort_values("position")
+    if len(emptied := attrition["step"][attrition["remaining"] == 0]):
         raise AkiError(
             f"{study} cannot be trained on {dataset}: nobody passes the step {emptied.iloc[0]}. Check that step's "
             "parameters in aki.toml, and core.data_quality."
         )
-    cause = f"it has {events:,} events and {others:,} non-events, which would split into {listed}"
+    # A study with several targets names each part after its target.
+    targets = {name.rpartition(" ")[0] for name in counts}
+    events = sum(count["events"] for count in counts.values())
+    others = sum(count["n"] for count in counts.values()) - events
+    total = (
+        f"it has {events:,} events and {others:,} non-events, which" if len(targets) == 1 else "events and non-events"
+    )
+    listed = ", ".join(f"{name} {count['events']} and {count['n'] - count['events']}" for name, count in counts.items())
     raise AkiError(
-        f"{dataset} is too small to train {study} on: {cause}. Each part needs at least {FEWEST_PER_CLASS} events and "
-        f"{FEWEST_PER_CLASS} non-events. The study's tables are built. To train, add a larger dataset, real or simulated, and name it as "
-        f"develop_on under [studies.{study}] in aki.toml."
+        f"{dataset} is too small to train {study} on: {total} would split into {listed}. Each part needs at least "
+        f"{FEWEST_PER_CLASS} of both. The study's tables are built. To train, add a larger dataset, real or simulated, "
+        f"and name it as develop_on under [studies.{study}] in aki.toml."
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from aki_dag.config import Dataset, save_parameter
 from aki_dag.errors import AkiError
-from aki_dag.pipeline.protocol import TRAINED_ON, Protocol
+from aki_dag.pipeline.protocol import Protocol
 from aki_dag.pipeline.study_step import StudyStep
 from aki_dag.studies.study import Study
 from aki_dag.warehouse.frozen import Version
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 class ModelStep(StudyStep):
     role = "model"
-    reads = (*TRAINED_ON, "attrition")
     description = (
         "Splits the development dataset by patient, fits and calibrates the candidates, sets their thresholds, selects "
         "one and freezes it all as a version. It trains only if no version follows the protocol, or with `retrain`."
@@ -25,6 +24,7 @@ class ModelStep(StudyStep):
 
     def __init__(self, study: Study) -> None:
         super().__init__(study)
+        self.reads = (*study.training_tables, "attrition")
         self.other_tables = [self.table("split"), self.table("versions")]
 
     def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
@@ -50,7 +50,7 @@ class ModelStep(StudyStep):
         study = self.study.name
         archive = pipeline.archive(study)
         protocol = Protocol(pipeline, self.study, dataset.name)
-        tables = {name: pipeline.built(self.table(name), dataset) for name in TRAINED_ON}
+        tables = {name: pipeline.built(self.table(name), dataset) for name in self.study.training_tables}
         data = {name: table.fingerprint for name, table in tables.items()}
         if pipeline.may_train:
             version = None if pipeline.retrain else protocol.version()
@@ -68,6 +68,7 @@ class ModelStep(StudyStep):
 
     def _train(self, pipeline: "Pipeline", dataset: Dataset, protocol: Protocol, data: dict[str, str]) -> Version:
         from aki_dag.evaluation.shift import reference_table
+        from aki_dag.learning.design import Tables
         from aki_dag.learning.training import train_version
 
         study = self.study.name
@@ -81,19 +82,10 @@ class ModelStep(StudyStep):
             "training_code": protocol.code,
             "data": data,
         }
-        method = self.study.module("train")
+        design = self.study.module("train").design(parameters)
+        tables = Tables(pipeline.store, study, dataset.name)
         with pipeline.store.lock(f"versions-{study}"):
-            archive = pipeline.archive(study)
-            version = train_version(
-                pipeline.store,
-                archive,
-                dataset.name,
-                method,
-                parameters,
-                manifest,
-                protocol.document(),
-                reference_table,
-            )
+            version = train_version(tables, design, manifest, protocol.document(), reference_table)
         if parameters.develop_on is None:
             save_parameter(pipeline.store.folder, study, "develop_on", dataset.name)
         return version

@@ -1,6 +1,7 @@
 """The steps that apply a frozen version to a dataset: its risks, and what drove them."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,13 +75,14 @@ class PredictionsStep(VersionStep):
             dataset.name,
             path,
             ledger,
-            shares_people=_shares_people(pipeline, dataset, develop_on),
+            shares_people=partial(_shares_people, pipeline, dataset),
             simulated=dataset.simulated or version.manifest["simulated"],
         )
         notes = []
         if version.manifest["simulated"] and not dataset.simulated:
             notes.append(
-                f"{dataset.name} was scored by a {study} model trained on SIMULATED data: its risks mean nothing clinically."
+                f"{dataset.name} was scored by a {study} model trained on SIMULATED data: "
+                "its risks mean nothing clinically."
             )
         if scored.changed:
             notes.append(
@@ -96,11 +98,11 @@ class PredictionsStep(VersionStep):
         self.sign(pipeline, dataset, notes, added=scored.added, changed=scored.changed)
 
 
-def _shares_people(pipeline: "Pipeline", dataset: Dataset, develop_on: str) -> bool:
+def _shares_people(pipeline: "Pipeline", dataset: Dataset, other: str) -> bool:
     from aki_dag.ingest.identity import share_people
 
     source = pipeline.catalog.sources[dataset.format]
-    theirs, ours = (pipeline.store.path(source.identity_table.name, name) for name in (develop_on, dataset.name))
+    theirs, ours = (pipeline.store.path(source.identity_table.name, name) for name in (other, dataset.name))
     return theirs.exists() and share_people(source, theirs, ours)
 
 
@@ -116,10 +118,12 @@ class ShapStep(VersionStep):
         return [pipeline.store.path(self.name, dataset.name, str(receipt.details["version"]))]
 
     def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        from aki_dag.learning.design import Tables
         from aki_dag.learning.explain import explain_held_out
 
         version = self.version(pipeline)
-        features = pipeline.store.read(self.table("features"), dataset.name)
-        values = explain_held_out(version, features, self.ledger(pipeline, dataset))
+        values = explain_held_out(
+            version, Tables(pipeline.store, self.study.name, dataset.name), self.ledger(pipeline, dataset)
+        )
         pipeline.store.write(self.name, dataset.name, version.name, values)
         self.sign(pipeline, dataset)

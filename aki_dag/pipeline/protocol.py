@@ -12,8 +12,10 @@ from aki_dag.warehouse.frozen import Version
 if TYPE_CHECKING:
     from aki_dag.pipeline.runner import Pipeline
 
-TRAINED_ON = ("features", "outcomes")
-_FITTING_CODE = tuple(f"learning/{name}.py" for name in ("calibrate", "candidates", "develop", "screening", "split"))
+_FITTING_CODE = tuple(
+    f"learning/{name}.py"
+    for name in ("boruta", "calibrate", "candidates", "design", "develop", "screening", "split", "surrogate")
+)
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,16 @@ class Protocol:
     def recipes(self) -> dict[str, dict[str, str]]:
         """For each source format, a hash of all the SQL, code lists and parameters behind each table."""
         return {
-            source: {table: self.pipeline.recipe(f"{self.study.name}.{table}", source) for table in TRAINED_ON}
+            source: {
+                table: self.pipeline.recipe(f"{self.study.name}.{table}", source)
+                for table in self.study.training_tables
+            }
             for source in self.pipeline.catalog.sources
         }
 
     @cached_property
     def code(self) -> str:
-        return code_of(*_FITTING_CODE, also=[self.study.file("train")])
+        return code_of(*_FITTING_CODE, also=self.study.training_files())
 
     @cached_property
     def hash(self) -> str:
@@ -48,7 +53,7 @@ class Protocol:
     def document(self) -> dict[str, object]:
         """The protocol in full, as a version keeps it."""
         catalog = self.pipeline.catalog
-        targets = [f"{self.study.name}.{table}" for table in TRAINED_ON]
+        targets = [f"{self.study.name}.{table}" for table in self.study.training_tables]
         queries = [
             catalog.query(step.name, source)
             for source in catalog.sources
@@ -62,7 +67,7 @@ class Protocol:
             "sql": {file.label: file.text for query in queries for file in query.files},
             "macros": sorted({macro for query in queries for macro in query.macros}),
             "code_lists": {codes.name: codes.columns for query in queries for codes in query.code_lists},
-            "training": self.study.file("train").read_text(encoding="utf-8"),
+            "training": {path.name: path.read_text(encoding="utf-8") for path in self.study.training_files()},
         }
 
     def _training_parameters(self) -> dict[str, object]:

@@ -25,7 +25,6 @@ _SHARED = Dataset("all datasets", format="", paths=(), simulated=False)
 
 class ReportStep(StudyStep):
     role = "report"
-    reads = ()
     description = "One self-contained HTML page over all datasets, with its tables as CSV and its figures as SVG."
 
     def upstream(self, source: str) -> Sequence[str]:
@@ -47,7 +46,10 @@ class ReportStep(StudyStep):
         """Score the datasets whose own runs came before the model, as happens in a backfill."""
         steps = [self.table(name) for name in ("predictions", "shap", "audit")]
         for other in pipeline.config.datasets.values():
-            tables = [pipeline.graph[self.table(name)] for name in ("features", "outcomes", "subsets")]
+            tables = [
+                pipeline.graph[self.table(name)]
+                for name in ("features", "outcomes", "subsets", *self.study.audits_with)
+            ]
             # A dataset that fails is left out of the report, which says so. Its own run names the cause.
             with suppress(AkiError):
                 if other != dataset and all(pipeline.is_current(table, other) for table in tables):

@@ -12,6 +12,7 @@ from aki_dag.pipeline.step import Step
 from aki_dag.warehouse.catalog import Catalog
 from aki_dag.warehouse.checks import Draft, checks_of
 from aki_dag.warehouse.engine import PARQUET_OPTIONS, explained, literal
+from aki_dag.warehouse.slices import selecting
 from aki_dag.warehouse.sqlfile import SqlFile
 from aki_dag.warehouse.store import STAMP_KEY, Stamp
 
@@ -47,12 +48,12 @@ class SqlStep(Step):
         query = self.catalog.query(self.name, dataset.format)
         engine = pipeline.engine(dataset)
         with publishing(locate(self.name)) as draft, explained(query):
-            for table in query.tables:
-                engine.attach(table, locate(table))
-            engine.db.execute(f"""
-                COPY (SELECT {literal(dataset.name)} AS dataset, * FROM ({engine.prepare(query)}))
-                TO {literal(draft)} ({PARQUET_OPTIONS}, KV_METADATA {{{STAMP_KEY}: {literal(stamp.dumps())}}})
-            """)
+            inputs = {table: locate(table) for table in query.tables}
+            with selecting(engine, query, inputs) as select:
+                engine.db.execute(f"""
+                    COPY (SELECT {literal(dataset.name)} AS dataset, * FROM ({select}))
+                    TO {literal(draft)} ({PARQUET_OPTIONS}, KV_METADATA {{{STAMP_KEY}: {literal(stamp.dumps())}}})
+                """)
             for check in self.checks:
                 if problem := check.problem(Draft(self.file, draft, locate, engine)):
                     raise CheckError(self.name, check.name, problem)

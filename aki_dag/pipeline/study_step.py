@@ -20,7 +20,7 @@ PACKAGE = Path(__file__).parents[1]
 
 class StudyStep(Step):
     role: ClassVar[str]
-    reads: ClassVar[tuple[str, ...]]
+    reads: tuple[str, ...] = ()
 
     def __init__(self, study: Study) -> None:
         self.study = study

@@ -71,8 +71,10 @@ def _study_views(pipeline: Pipeline, study: str, has_outcomes: bool) -> Iterator
         return
     versions = archive.versions()
     described = ("develop_on", "selected", "simulated", "frozen_at", "protocol")
-    rows = [(one.name, one == current, *(one.manifest[key] for key in described)) for one in versions]
-    yield f"{study}.versions", _constant(rows, ", ".join(["version", "current", *described]))
+    rows = [
+        (one.name, one == current, one.recalibrated_on, *(one.manifest[key] for key in described)) for one in versions
+    ]
+    yield f"{study}.versions", _constant(rows, ", ".join(["version", "current", "recalibrated_on", *described]))
 
     for name in current.manifest["tables"]:
         constants = f"{literal(current.manifest['develop_on'])} AS dataset, {literal(current.name)} AS version"
@@ -93,9 +95,12 @@ def _study_views(pipeline: Pipeline, study: str, has_outcomes: bool) -> Iterator
             for name, stamp in stamps.items()
             if stamp and stamp.recipe == one.recipe(datasets[name].format, "outcomes")
         ]
+        by_target = " ".join(f"WHEN {literal(name)} THEN label_{name}" for name in STUDIES[study].targets)
+        label = f"CASE scored.target {by_target} END" if by_target else "label"
         yield (
             f"{study}.all_predictions",
-            f"""SELECT scored.*, CASE WHEN version || '/' || dataset IN [{", ".join(comparable)}] THEN label END AS label
+            f"""SELECT scored.*,
+            CASE WHEN version || '/' || dataset IN [{", ".join(comparable)}] THEN {label} END AS label
             FROM {predictions} AS scored LEFT JOIN {study}.outcomes USING (dataset, point_id)""",
         )
         yield f"{study}.predictions", f"FROM {study}.all_predictions WHERE version = {literal(current.name)}"

@@ -29,3 +29,13 @@ def youden_threshold(outcome: ArrayLike, risk: ArrayLike) -> float:
     # The best threshold is always an event's risk. Whole numbers keep ties between thresholds exact.
     gain = np.searchsorted(others, events) * len(events) - np.searchsorted(events, events) * len(others)
     return float(events[gain == gain.max()][-1])
+
+
+def threshold_for_specificity(outcome: ArrayLike, risk: ArrayLike, target: float) -> float:
+    """The lowest threshold whose specificity reaches the target. NaN with no non-events."""
+    is_event, risks = as_predictions(outcome, risk)
+    others = np.sort(risks[~is_event])
+    if not len(others):
+        return np.nan
+    specificity = np.arange(1, len(others) + 1) / len(others)
+    return float(np.nextafter(others[np.searchsorted(specificity, target)], np.inf))

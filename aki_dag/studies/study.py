@@ -20,6 +20,27 @@ class Study:
     """The group that evaluate.py reads, besides the seed."""
     results: Mapping[str, str]
     """The tables that evaluate.py returns, with their descriptions."""
+    targets: tuple[str, ...] = ()
+    """If it has several outcomes: each model names one, whose column in `outcomes` is `label_<target>`."""
+    trains_on: tuple[str, ...] = ()
+    """Its tables that training reads, besides features and outcomes."""
+    audits_with: tuple[str, ...] = ()
+    """The same for the audit, which always has `subsets` too."""
+    reads_in_parts: bool = False
+    """Its predictions may not fit in memory, so evaluate.py gets a Vault and not its Evidence."""
+
+    @property
+    def training_tables(self) -> tuple[str, ...]:
+        return ("features", "outcomes", *self.trains_on)
+
+    def training_files(self) -> list[Path]:
+        """Its Python files that have a say in the model."""
+        return [path for name in ("train", "design", "sampling") if (path := self.file(name)).exists()]
+
+    def audit_files(self) -> list[Path]:
+        """Its Python files that may have a say in the audit: all but those of training and the report."""
+        files = sorted(self.file("evaluate").parent.glob("*.py"))
+        return [path for path in files if not path.stem.startswith(("train", "design", "report", "published"))]
 
     def module(self, part: str) -> Any:
         """train, evaluate or report. They import heavy libraries, so only the step that uses one loads it."""

@@ -41,6 +41,11 @@ class Version:
     def fingerprint(self) -> str:
         return file_digest(self.folder / CHECKSUMS)
 
+    @property
+    def recalibrated_on(self) -> str:
+        """The dataset that a recalibrated version was fitted to; empty for a trained one."""
+        return str(self.manifest.get("recalibrated", {}).get("on", ""))
+
     def recipe(self, source: str, table: str) -> str | None:
         """The recipe that the study's features or outcomes must have to go with this version."""
         recipe: str | None = self.manifest["recipes"].get(source, {}).get(table)

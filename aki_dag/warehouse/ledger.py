@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import pyarrow.parquet as pq
 
 from aki_dag.atomic import commit, drafting
 from aki_dag.errors import AkiError
-from aki_dag.hashing import file_digest
+from aki_dag.hashing import file_digest, file_state
+from aki_dag.warehouse.store import scan
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,7 @@ class Ledger:
 
     def read(self, columns: list[str] | None = None, where: Any = None) -> pa.Table | None:
         """The verified rows that meet an Arrow expression; None if there is no batch."""
-        pieces = [pq.read_table(path, columns=columns, filters=where, partitioning=None) for path in self.verified()]
-        return pa.concat_tables(pieces) if pieces else None
+        return scan(batches, columns, where) if (batches := self.verified()) else None
 
     def append(self, pieces: Iterable[pa.Table], schema: pa.Schema) -> int:
         """Add the pieces as one batch, and return its rows. The caller holds the dataset's lock."""
@@ -60,4 +61,10 @@ class Ledger:
 
 
 def _batch_name(number: int, path: Path) -> str:
-    return f"{number:06}-{file_digest(path)}.parquet"
+    return f"{number:06}-{_digest(path, tuple(file_state(path)))}.parquet"
+
+
+@lru_cache(maxsize=1024)
+def _digest(path: Path, _state: tuple[int, ...]) -> str:
+    """One run asks many times whether the same gigabyte is intact."""
+    return file_digest(path)

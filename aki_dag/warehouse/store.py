@@ -1,10 +1,10 @@
 """Where things are kept in the data folder, and the stamp that says what each was made from."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -89,13 +89,18 @@ class Store:
     def rows(self, table: str, dataset: str, version: str = "") -> int:
         return int(pq.read_metadata(self.path(table, dataset, version)).num_rows)
 
+    def columns(self, table: str, dataset: str, version: str = "") -> list[str]:
+        return [name for name in pq.read_schema(self.path(table, dataset, version)).names if name != "dataset"]
+
     def arrow(self, table: str, dataset: str, version: str = "") -> pa.Table:
         with pq.ParquetFile(self.path(table, dataset, version)) as file:
             return file.read().drop_columns("dataset")
 
-    def read(self, table: str, dataset: str, version: str = "") -> "pd.DataFrame":
-        """A table without its `dataset` column, in point order if it has points."""
-        rows = self.arrow(table, dataset, version)
+    def read(
+        self, table: str, dataset: str, version: str = "", *, columns: Iterable[str] | None = None, where: Any = None
+    ) -> "pd.DataFrame":
+        """A table without its `dataset` column, in point order if it has points. `where` is an Arrow expression."""
+        rows = scan([self.path(table, dataset, version)], columns or self.columns(table, dataset, version), where)
         frame: pd.DataFrame = (rows.sort_by("point_id") if "point_id" in rows.column_names else rows).to_pandas()
         return frame
 
@@ -110,3 +115,20 @@ def with_constants(rows: pa.Table, **constants: str) -> pa.Table:
     for position, (name, value) in enumerate(constants.items()):
         rows = rows.add_column(position, name, pa.repeat(value, len(rows)))
     return rows
+
+
+def scan(paths: Sequence[Path], columns: Iterable[str] | None, where: Any) -> pa.Table:
+    """Filters as it reads, with little read-ahead, so that memory follows the result and not the files."""
+    import pyarrow.dataset
+
+    files = pyarrow.dataset.dataset([str(path) for path in paths], format="parquet")
+    names = None if columns is None else list(columns)
+    return files.to_table(names, where, batch_readahead=2, fragment_readahead=1, use_threads=False)
+
+
+def among(column: str, values: Iterable[object]) -> Any:
+    """The Arrow expression that keeps rows whose column holds one of these values."""
+    import pyarrow.compute as pc
+
+    wanted = pa.array(values)
+    return pc.field(column).isin(wanted) if len(wanted) else pc.scalar(False)

@@ -36,6 +36,8 @@ class TrainingParameters(Parameters):
     """Learning rate of the gradient-boosted models."""
     boosting_depth: int = Field(3, gt=0, le=16)
     """Depth of their trees."""
+    boosting_leaf_size: int = Field(20, gt=0)
+    """Fewest patients in a leaf of scikit-learn's and LightGBM's boosted trees."""
     nested_predictors: int = Field(20, ge=1)
     """Nested models are fitted on the top 1, 2, ... this many predictors."""
     folds: tuple[Annotated[int, Field(ge=2, le=100)], ...] = Field((5, 10), min_length=1)
@@ -43,6 +45,8 @@ class TrainingParameters(Parameters):
 
 
 class AuditParameters(AuditBase):
+    decision_from: float = Field(0.01, gt=0, lt=1)
+    """Lowest threshold of the decision curves."""
     older_from_age: int = Field(65, gt=0)
     """Divides the `younger` and `older` subsets."""
     caliper: float = Field(0.10, gt=0)

@@ -15,6 +15,7 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LogisticRegression
 
 from aki_dag.learning.candidates import Boosting, Builder, Candidate, lightgbm, standardised, xgboost
+from aki_dag.learning.design import StratifiedDesign
 from aki_dag.learning.develop import Part, fit, out_of_fold_risks, with_threshold
 from aki_dag.learning.model import Model, ModelSet
 from aki_dag.learning.screening import screen
@@ -33,6 +34,10 @@ NAMED = {
 _candidate = partial(Candidate, calibrated=False, imputed=True)
 
 
+def design(parameters: TrainingParameters) -> StratifiedDesign:
+    return StratifiedDesign(shares(parameters), parameters.seed, partial(train, parameters=parameters))
+
+
 def shares(parameters: TrainingParameters) -> dict[str, Decimal]:
     return {"train": parameters.train_share}
 
@@ -40,15 +45,16 @@ def shares(parameters: TrainingParameters) -> dict[str, Decimal]:
 def algorithms(parameters: TrainingParameters) -> dict[str, Builder]:
     """Standardising changes nothing for trees, so only the linear models get it."""
     trees, rate, depth = parameters.trees, parameters.boosting_rate, parameters.boosting_depth
+    leaf_size = parameters.boosting_leaf_size
     return {
         "logistic": standardised(lambda _: LogisticRegression(max_iter=2000)),
         "discriminant": standardised(lambda _: LinearDiscriminantAnalysis()),
         "forest": lambda seed: RandomForestClassifier(trees, random_state=seed),
         "gradient_boosting": lambda seed: GradientBoostingClassifier(
-            n_estimators=trees, learning_rate=rate, max_depth=depth, random_state=seed
+            n_estimators=trees, learning_rate=rate, max_depth=depth, min_samples_leaf=leaf_size, random_state=seed
         ),
         "xgboost": xgboost(trees, rate, depth),
-        "lightgbm": lightgbm(Boosting(trees, rate, leaves=2**depth, leaf_size=20, l2=0, depth=depth)),
+        "lightgbm": lightgbm(Boosting(trees, rate, leaves=2**depth, leaf_size=leaf_size, l2=0, depth=depth)),
         "adaboost": lambda seed: AdaBoostClassifier(n_estimators=trees, random_state=seed),
         "extra_trees": lambda seed: ExtraTreesClassifier(trees, random_state=seed),
     }

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import partial
 
 from aki_dag.learning.candidates import Boosting, Candidate, forest, hist_boosting, lightgbm, logistic, prevalence
+from aki_dag.learning.design import StratifiedDesign
 from aki_dag.learning.develop import Part, develop
 from aki_dag.learning.model import ModelSet
 from aki_dag.stats.discrimination import average_precision
@@ -12,6 +13,10 @@ from aki_dag.stats.thresholds import threshold_for_sensitivity
 from aki_dag.studies.landmark.parameters import TrainingParameters
 
 LEAN = ("age", "male", "creatinine_last", "vancomycin_order")
+
+
+def design(parameters: TrainingParameters) -> StratifiedDesign:
+    return StratifiedDesign(shares(parameters), parameters.seed, partial(train, parameters=parameters))
 
 
 def shares(parameters: TrainingParameters) -> dict[str, Decimal]:

@@ -7,6 +7,7 @@ WITH followed AS (
         coalesce(cohort.died_at, patients.died_at) AS death_at,
         coalesce(cohort.crrt_at <= least(cohort.horizon_at, cohort.left_at), FALSE) AS started,
         coalesce(cohort.left_at < cohort.horizon_at, FALSE) AND NOT started AS cut_short,
+        CASE WHEN cohort.discharged_at IS NOT NULL THEN FALSE END AS unless_in_hospital,
         admissions.follows_deaths
     FROM crrt.cohort AS cohort
     LEFT JOIN core.patients AS patients ON cohort.patient_id = patients.patient_id
@@ -26,8 +27,8 @@ SELECT
     cut_short AND coalesce(died_at = left_at, FALSE) AS ended_by_death,  -- Died first.
     cut_short AND NOT ended_by_death AS ended_by_icu_exit,  -- Left the ICU first.
     coalesce(died_at <= exited_at, FALSE) AS icu_death,  -- Death in the ICU.
-    coalesce(death_at <= onset_at + INTERVAL 7 DAY, FALSE) AS death_7d,  -- Death within 7 days of sepsis.
-    coalesce(death_at <= onset_at + INTERVAL 28 DAY, FALSE) AS death_28d,  -- Death within 28 days of sepsis.
+    coalesce(death_at <= onset_at + INTERVAL 7 DAY, unless_in_hospital) AS death_7d,  -- Death within 7 days.
+    coalesce(death_at <= onset_at + INTERVAL 28 DAY, unless_in_hospital) AS death_28d,  -- Death within 28 days.
     NOT coalesce(follows_deaths, FALSE) AS deaths_in_hospital_only,  -- The source has no death after discharge.
     is_proxy AS sepsis_is_proxy  -- Sepsis rests on an antibiotic order or a note, not on a culture.
 FROM followed

@@ -1,0 +1,41 @@
+"""A linear score that imitates a model, for use with pencil and paper."""
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+from aki_dag.learning.explain import shap_values
+from aki_dag.learning.model import Model
+from aki_dag.stats.calibration import logit
+
+POINTS = 100
+
+
+def linear_surrogate(name: str, model: Model, train: pd.DataFrame, size: int) -> tuple[Model, pd.DataFrame]:
+    """Regresses the model's log-odds on its top SHAP predictors.
+
+    Also returns the weights, on a scale where the model's training scores run from 0 to 100.
+    """
+    influence = pd.Series(np.abs(shap_values(model, train)).mean(axis=0), index=model.predictors)
+    predictors = tuple(influence.nlargest(size).index)
+    medians = tuple(train[list(predictors)].median())
+    estimator = LogisticRegression()
+    surrogate = Model(name, estimator, predictors, medians=medians, target=model.target)
+    score = logit(model.predict(train))
+    line = LinearRegression().fit(surrogate.inputs(train), score)
+    # A logistic model with these coefficients turns the line back into a risk.
+    estimator.coef_, estimator.intercept_, estimator.classes_ = (
+        line.coef_[None],
+        np.array([line.intercept_]),
+        np.arange(2),
+    )
+    scale = POINTS / (np.ptp(score) or 1)
+    weights = pd.DataFrame(
+        {
+            "predictor": ["intercept", *predictors],
+            "weight": scale * np.array([line.intercept_ - score.min(), *line.coef_]),
+            "if_missing": [np.nan, *medians],
+            "r_squared": line.score(surrogate.inputs(train), score),
+        }
+    )
+    return surrogate, weights

@@ -1,0 +1,93 @@
+"""Every number of the hourly study, grouped by what a change to it rebuilds."""
+
+from decimal import Decimal
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from aki_dag.parameters import AuditBase, Parameters, StudyParameters
+
+TARGETS = ("any", "severe")
+
+
+class CohortParameters(Parameters):
+    merge_hours: int = Field(10, ge=0, le=720)
+    """A patient's ICU stays that are less than this apart are one encounter."""
+    minimum_age: int = Field(18, ge=0)
+    """Youngest age kept."""
+    age_cap: int = Field(90, gt=0)
+    """Older patients count as this age."""
+    minimum_hours: int = Field(24, ge=1)
+    """Shortest encounter kept."""
+    highest_baseline: Decimal = Field(Decimal(5), gt=0, le=30, decimal_places=4)
+    """A baseline creatinine above this, in mg/dL, excludes."""
+    any_lead_hours: int = Field(6, ge=1, le=72)
+    """How long before onset the `any` target is predicted."""
+    severe_lead_hours: int = Field(12, ge=1, le=72)
+    """The same for `severe`."""
+    any_early_hours: int = Field(7, ge=1, le=168)
+    """An `any` onset this soon after entry excludes."""
+    severe_early_hours: int = Field(13, ge=1, le=168)
+    """The same for `severe`."""
+    mean_hours: int = Field(24, ge=1, le=168)
+    """Window of the vital signs' means and of the recent fluid balance."""
+    drug_hours: int = Field(72, ge=1, le=720)
+    """How long a diuretic or nephrotoxic order counts."""
+
+    @model_validator(mode="after")
+    def _leave_an_hour_to_predict_at(self) -> Self:
+        if self.any_early_hours <= self.any_lead_hours or self.severe_early_hours <= self.severe_lead_hours:
+            raise ValueError("each target's early_hours must be more than its lead_hours")
+        return self
+
+
+class TrainingParameters(Parameters):
+    seed: int = Field(20260908, ge=0, lt=2**31)
+    """Seed of the split, the pseudo-onsets, the models and the resamples."""
+    train_share: Decimal = Field(Decimal("0.63"), gt=0, lt=1)
+    """Share of patients that fit the models."""
+    tuning_share: Decimal = Field(Decimal("0.27"), gt=0, lt=1)
+    """Share that calibrates them and sets their thresholds. The rest is the test part."""
+    least_present: float = Field(0.05, ge=0, lt=1)
+    """A feature must be present in more than this share of the training encounters."""
+    trees: int = Field(50, gt=0)
+    """Trees in each boosted model."""
+    boosting_rate: float = Field(0.1, gt=0)
+    """Their learning rate."""
+    boosting_depth: int = Field(3, gt=0, le=16)
+    """Their depth."""
+    grid_search: bool = False
+    """Choose those three by 5-fold cross-validation instead."""
+    boruta_rounds: int = Field(30, ge=10, le=1000)
+    """Rounds of Boruta's contest between features and their shuffled shadows."""
+    target_specificity: float = Field(0.9, gt=0, lt=1)
+    """Each threshold is the lowest that reaches this on the tuning part."""
+    screen_sensitivity: float = Field(0.9, gt=0, le=1)
+    """Sensitivity, on the tuning part, of a cascade's screening threshold."""
+    bedside_features: int = Field(10, ge=1)
+    """Features of the linear bedside score."""
+
+    @model_validator(mode="after")
+    def _leave_a_test_part(self) -> Self:
+        if self.train_share + self.tuning_share >= 1:
+            raise ValueError("train_share and tuning_share must add up to less than 1")
+        return self
+
+
+class AuditParameters(AuditBase):
+    older_from_age: int = Field(65, gt=0)
+    """Divides the `younger` and `older` subsets."""
+    timely_until_hours: int = Field(2, ge=0)
+    """A timely alert comes at least this long before onset."""
+    any_timely_hours: int = Field(10, ge=1)
+    """And at most this long before it, for `any`."""
+    severe_timely_hours: int = Field(18, ge=1)
+    """The same for `severe`."""
+    longest_lead_hours: int = Field(24, ge=1, le=168)
+    """Performance is traced hour by hour from this long before onset."""
+    snooze_hours: int = Field(8, ge=0)
+    """After an alert, no other fires for this long in the whole-stay replay."""
+
+
+class HourlyParameters(AuditParameters, TrainingParameters, CohortParameters, StudyParameters):
+    """The `[studies.hourly]` section of aki.toml."""

@@ -1,0 +1,4 @@
+-- One row per intake record.
+SELECT *
+FROM eicu.flowsheet
+WHERE concept = 'intake'
