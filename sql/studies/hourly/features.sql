@@ -1,0 +1,191 @@
+-- One row per encounter and hour since entry, from what was known at that hour.
+-- Facts are filed under the hour at which they became known, and one pass down the hours carries them forward.
+-- @key point_id
+-- @by_patient
+WITH spans AS (
+    SELECT points.patient_id, points.stay_id, stays.entered_at, max(points.predict_at) AS ends_at
+    FROM hourly.points AS points
+    INNER JOIN core.stays AS stays ON points.stay_id = stays.stay_id
+    GROUP BY points.patient_id, points.stay_id, stays.entered_at
+),
+
+grid AS (
+    SELECT stay_id, unnest(range(1, next_hour(entered_at, ends_at) + 1)) AS hour FROM spans
+),
+
+arrived AS (
+    SELECT
+        stay_id,
+        hour,
+        max(CASE WHEN concept = 'heart_rate' THEN packed END) AS heart_rate,
+        max(CASE WHEN concept = 'systolic_pressure' THEN packed END) AS systolic_pressure,
+        max(CASE WHEN concept = 'diastolic_pressure' THEN packed END) AS diastolic_pressure,
+        max(CASE WHEN concept = 'mean_pressure' THEN packed END) AS mean_pressure,
+        max(CASE WHEN concept = 'respiratory_rate' THEN packed END) AS respiratory_rate,
+        max(CASE WHEN concept = 'temperature' THEN packed END) AS temperature,
+        max(CASE WHEN concept = 'spo2' THEN packed END) AS spo2,
+        max(CASE WHEN concept = 'fio2' THEN packed END) AS fio2,
+        max(CASE WHEN concept = 'gcs' THEN packed END) AS gcs,
+        max(CASE WHEN concept = 'weight' THEN packed END) AS weight,
+        max(CASE WHEN concept = 'creatinine' THEN packed END) AS creatinine,
+        max(CASE WHEN concept = 'bun' THEN packed END) AS bun,
+        max(CASE WHEN concept = 'sodium' THEN packed END) AS sodium,
+        max(CASE WHEN concept = 'potassium' THEN packed END) AS potassium,
+        max(CASE WHEN concept = 'chloride' THEN packed END) AS chloride,
+        max(CASE WHEN concept = 'bicarbonate' THEN packed END) AS bicarbonate,
+        max(CASE WHEN concept = 'anion_gap' THEN packed END) AS anion_gap,
+        max(CASE WHEN concept = 'glucose' THEN packed END) AS glucose,
+        max(CASE WHEN concept = 'calcium' THEN packed END) AS calcium,
+        max(CASE WHEN concept = 'wbc' THEN packed END) AS wbc,
+        max(CASE WHEN concept = 'hemoglobin' THEN packed END) AS hemoglobin,
+        max(CASE WHEN concept = 'platelets' THEN packed END) AS platelets,
+        max(CASE WHEN concept = 'albumin' THEN packed END) AS albumin,
+        max(CASE WHEN concept = 'bilirubin' THEN packed END) AS bilirubin,
+        max(CASE WHEN concept = 'inr' THEN packed END) AS inr,
+        max(CASE WHEN concept = 'lactate' THEN packed END) AS lactate,
+        max(CASE WHEN concept = 'ph' THEN packed END) AS ph,
+        max(CASE WHEN concept = 'urine_6h' THEN packed END) AS urine_6h,
+        max(CASE WHEN concept = 'urine_12h' THEN packed END) AS urine_12h,
+        max(CASE WHEN concept = 'urine_24h' THEN packed END) AS urine_24h,
+        max(CASE WHEN concept = 'ventilated' THEN packed END) AS ventilated,
+        max(CASE WHEN concept = 'vasopressor' THEN packed END) AS vasopressor,
+        max(CASE WHEN concept = 'diuretic' THEN packed END) AS diuretic,
+        max(CASE WHEN concept = 'nephrotoxin' THEN packed END) AS nephrotoxin
+    FROM hourly.readings(spans := spans)
+    GROUP BY stay_id, hour
+),
+
+carried AS (
+    SELECT
+        grid.stay_id,
+        grid.hour,
+        value_at(max(arrived.heart_rate) OVER so_far, grid.hour) AS heart_rate,
+        value_at(max(arrived.systolic_pressure) OVER so_far, grid.hour) AS systolic_pressure,
+        value_at(max(arrived.diastolic_pressure) OVER so_far, grid.hour) AS diastolic_pressure,
+        value_at(max(arrived.mean_pressure) OVER so_far, grid.hour) AS mean_pressure,
+        value_at(max(arrived.respiratory_rate) OVER so_far, grid.hour) AS respiratory_rate,
+        value_at(max(arrived.temperature) OVER so_far, grid.hour) AS temperature,
+        value_at(max(arrived.spo2) OVER so_far, grid.hour) AS spo2,
+        value_at(max(arrived.fio2) OVER so_far, grid.hour) AS fio2,
+        value_at(max(arrived.gcs) OVER so_far, grid.hour) AS gcs,
+        value_at(max(arrived.weight) OVER so_far, grid.hour) AS weight,
+        value_at(max(arrived.creatinine) OVER so_far, grid.hour) AS creatinine,
+        value_at(max(arrived.bun) OVER so_far, grid.hour) AS bun,
+        value_at(max(arrived.sodium) OVER so_far, grid.hour) AS sodium,
+        value_at(max(arrived.potassium) OVER so_far, grid.hour) AS potassium,
+        value_at(max(arrived.chloride) OVER so_far, grid.hour) AS chloride,
+        value_at(max(arrived.bicarbonate) OVER so_far, grid.hour) AS bicarbonate,
+        value_at(max(arrived.anion_gap) OVER so_far, grid.hour) AS anion_gap,
+        value_at(max(arrived.glucose) OVER so_far, grid.hour) AS glucose,
+        value_at(max(arrived.calcium) OVER so_far, grid.hour) AS calcium,
+        value_at(max(arrived.wbc) OVER so_far, grid.hour) AS wbc,
+        value_at(max(arrived.hemoglobin) OVER so_far, grid.hour) AS hemoglobin,
+        value_at(max(arrived.platelets) OVER so_far, grid.hour) AS platelets,
+        value_at(max(arrived.albumin) OVER so_far, grid.hour) AS albumin,
+        value_at(max(arrived.bilirubin) OVER so_far, grid.hour) AS bilirubin,
+        value_at(max(arrived.inr) OVER so_far, grid.hour) AS inr,
+        value_at(max(arrived.lactate) OVER so_far, grid.hour) AS lactate,
+        value_at(max(arrived.ph) OVER so_far, grid.hour) AS ph,
+        value_at(max(arrived.urine_6h) OVER so_far, grid.hour) AS urine_6h,
+        value_at(max(arrived.urine_12h) OVER so_far, grid.hour) AS urine_12h,
+        value_at(max(arrived.urine_24h) OVER so_far, grid.hour) AS urine_24h,
+        value_at(max(arrived.ventilated) OVER so_far, grid.hour) AS ventilated,
+        value_at(max(arrived.vasopressor) OVER so_far, grid.hour) AS vasopressor,
+        value_at(max(arrived.diuretic) OVER so_far, grid.hour) AS diuretic,
+        value_at(max(arrived.nephrotoxin) OVER so_far, grid.hour) AS nephrotoxin,
+        sum(changes.heart_rate_sum) OVER so_far
+        / nullif(sum(changes.heart_rate_count) OVER so_far, 0) AS heart_rate_mean,
+        sum(changes.systolic_pressure_sum) OVER so_far
+        / nullif(sum(changes.systolic_pressure_count) OVER so_far, 0) AS systolic_pressure_mean,
+        sum(changes.mean_pressure_sum) OVER so_far
+        / nullif(sum(changes.mean_pressure_count) OVER so_far, 0) AS mean_pressure_mean,
+        sum(changes.respiratory_rate_sum) OVER so_far
+        / nullif(sum(changes.respiratory_rate_count) OVER so_far, 0) AS respiratory_rate_mean,
+        sum(changes.temperature_sum) OVER so_far
+        / nullif(sum(changes.temperature_count) OVER so_far, 0) AS temperature_mean,
+        sum(changes.spo2_sum) OVER so_far
+        / nullif(sum(changes.spo2_count) OVER so_far, 0) AS spo2_mean,
+        cast(sum(changes.recent_fluid) OVER so_far AS DOUBLE) AS recent_fluid_balance,
+        cast(sum(changes.fluid) OVER so_far AS DOUBLE) AS fluid_balance
+    FROM grid
+    LEFT JOIN arrived ON grid.stay_id = arrived.stay_id AND grid.hour = arrived.hour
+    LEFT JOIN hourly.changes(spans := spans) AS changes ON grid.stay_id = changes.stay_id AND grid.hour = changes.hour
+    WINDOW so_far AS (PARTITION BY grid.stay_id ORDER BY grid.hour ROWS UNBOUNDED PRECEDING)
+),
+
+hours AS (
+    SELECT
+        *,
+        hour - coalesce(max(CASE WHEN ventilated IS NULL THEN hour END) OVER (
+            PARTITION BY stay_id ORDER BY hour ROWS UNBOUNDED PRECEDING
+        ), 0) AS ventilated_hours
+    FROM carried
+),
+
+windows AS (
+    SELECT
+        point_id AS window_id,
+        patient_id,
+        stay_id,
+        predict_at - INTERVAL 24 HOUR AS starts_at,
+        predict_at AS ends_at,
+        predict_at AS known_by
+    FROM hourly.points
+)
+
+SELECT
+    points.point_id,
+    points.patient_id,
+    points.admission_id,
+    points.stay_id,
+    least(stays.age, $age_cap) AS age,  -- Age, years.
+    cast(patients.sex = 'M' AS INTEGER) AS male,  -- Male.
+    hours.heart_rate,  -- Heart rate, /min.
+    hours.systolic_pressure,  -- Systolic pressure, mmHg.
+    hours.diastolic_pressure,  -- Diastolic pressure, mmHg.
+    hours.mean_pressure,  -- Mean pressure, mmHg.
+    hours.respiratory_rate,  -- Respiratory rate, /min.
+    hours.temperature,  -- Temperature, °C.
+    hours.spo2,  -- SpO2, %.
+    hours.fio2,  -- FiO2, %.
+    hours.gcs,  -- Glasgow Coma Scale.
+    hours.weight,  -- Weight, kg.
+    hours.creatinine,  -- Creatinine, mg/dL.
+    hours.bun,  -- Urea nitrogen, mg/dL.
+    hours.sodium,  -- Sodium, mmol/L.
+    hours.potassium,  -- Potassium, mmol/L.
+    hours.chloride,  -- Chloride, mmol/L.
+    hours.bicarbonate,  -- Bicarbonate, mmol/L.
+    hours.anion_gap,  -- Anion gap, mmol/L.
+    hours.glucose,  -- Glucose, mg/dL.
+    hours.calcium,  -- Calcium, mg/dL.
+    hours.wbc,  -- White cells, 10³/µL.
+    hours.hemoglobin,  -- Hemoglobin, g/dL.
+    hours.platelets,  -- Platelets, 10³/µL.
+    hours.albumin,  -- Albumin, g/dL.
+    hours.bilirubin,  -- Bilirubin, mg/dL.
+    hours.inr,  -- INR.
+    hours.lactate,  -- Lactate, mmol/L.
+    hours.ph,  -- pH.
+    hours.heart_rate_mean,  -- $mean_hours h mean of heart rate, /min.
+    hours.systolic_pressure_mean,  -- $mean_hours h mean of systolic pressure, mmHg.
+    hours.mean_pressure_mean,  -- $mean_hours h mean of mean pressure, mmHg.
+    hours.respiratory_rate_mean,  -- $mean_hours h mean of respiratory rate, /min.
+    hours.temperature_mean,  -- $mean_hours h mean of temperature, °C.
+    hours.spo2_mean,  -- $mean_hours h mean of SpO2, %.
+    hours.urine_6h / hours.weight AS urine_6h,  -- Urine over 6 h, mL/kg/h.
+    hours.urine_12h / hours.weight AS urine_12h,  -- Urine over 12 h, mL/kg/h.
+    hours.urine_24h / hours.weight AS urine_24h,  -- Urine over 24 h, mL/kg/h.
+    hours.fluid_balance,  -- Fluid balance since entry, mL.
+    hours.recent_fluid_balance,  -- Fluid balance over $mean_hours h, mL.
+    cast(hours.ventilated IS NOT NULL AS INTEGER) AS ventilated,  -- Invasively ventilated.
+    cast(hours.vasopressor IS NOT NULL AS INTEGER) AS vasopressor,  -- On a vasopressor.
+    cast(hours.diuretic IS NOT NULL AS INTEGER) AS diuretic,  -- Intravenous diuretic in the past $drug_hours h.
+    cast(hours.nephrotoxin IS NOT NULL AS INTEGER) AS nephrotoxin,  -- Nephrotoxic drug in the past $drug_hours h.
+    hours.ventilated_hours,  -- Hours of unbroken ventilation.
+    coalesce(scores.sofa, 0) AS sofa  -- SOFA over 24 h.
+FROM hourly.points AS points
+INNER JOIN core.stays AS stays ON points.stay_id = stays.stay_id
+INNER JOIN hours ON points.stay_id = hours.stay_id AND next_hour(stays.entered_at, points.predict_at) = hours.hour
+LEFT JOIN core.patients AS patients ON points.patient_id = patients.patient_id
+LEFT JOIN concepts.window_sofa(windows := windows) AS scores ON points.point_id = scores.window_id

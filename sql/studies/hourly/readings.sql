@@ -1,0 +1,96 @@
+-- One row per reading of each of `spans` (patient_id, stay_id, entered_at, ends_at): the hour from which it is known,
+-- and its value packed with the time until which it counts. hourly/carry.csv says how long that is.
+-- @template
+WITH chart AS (
+    SELECT patient_id, concept, occurred_at, known_at, value FROM core.vitals
+    UNION ALL
+    SELECT patient_id, concept, occurred_at, known_at, value FROM core.body_sizes
+    UNION ALL
+    SELECT patient_id, 'gcs' AS concept, occurred_at, known_at, exact_decimal(gcs) AS value FROM concepts.gcs
+),
+
+results AS (
+    SELECT
+        spans.stay_id,
+        labs.*,
+        next_hour(spans.entered_at, labs.known_at) AS hour,
+        spans.entered_at + to_hours(hour) AS seen_at,
+        seconds_after(spans.entered_at, labs.occurred_at) AS second,
+        second + 3600 * carry.hours AS until_second
+    FROM spans
+    INNER JOIN core.labs AS labs ON spans.patient_id = labs.patient_id AND labs.known_at <= spans.ends_at
+    INNER JOIN hourly.carry AS carry ON labs.concept = carry.concept AND carry.origin = 'laboratory'
+    WHERE until_second > 0
+),
+
+-- Most samples have one result. The others get a new median whenever a result of theirs arrives.
+repeated AS (
+    SELECT stay_id, concept, second, until_second, list(DISTINCT (hour, seen_at)) AS arrivals
+    FROM results
+    SEMI JOIN (
+        SELECT stay_id, concept, second FROM results
+        GROUP BY ALL
+        HAVING count(*) > 1
+    ) USING (stay_id, concept, second)
+    GROUP BY ALL
+),
+
+samples AS (
+    SELECT stay_id, concept, hour, second, until_second, value
+    FROM results
+    ANTI JOIN repeated USING (stay_id, concept, second)
+    WHERE stands_at(known_at, superseded_at, seen_at)
+    UNION ALL
+    SELECT stay_id, concept, asked.arrival[1] AS hour, second, asked.until_second, median(results.value) AS value
+    FROM (SELECT *, unnest(arrivals) AS arrival FROM repeated) AS asked
+    INNER JOIN results USING (stay_id, concept, second)
+    WHERE stands_at(results.known_at, results.superseded_at, asked.arrival[2])
+    GROUP BY ALL
+),
+
+therapies AS (
+    SELECT patient_id, 'ventilated' AS concept, known_at, ended_at FROM concepts.support
+    WHERE kind = 'invasive'
+    UNION ALL
+    SELECT patient_id, 'vasopressor' AS concept, known_at, ended_at FROM core.infusions
+    WHERE drug NOT IN ('dobutamine', 'milrinone')
+    UNION ALL
+    SELECT
+        patient_id,
+        drug_class AS concept,
+        both_known(known_at, coalesce(starts_at, known_at)) AS given_from,
+        given_from + INTERVAL $drug_hours HOUR AS ended_at
+    FROM core.drug_orders
+    WHERE (drug_class = 'diuretic' AND route = 'intravenous') OR (drug_class = 'nephrotoxin' AND route <> 'local')
+)
+
+SELECT
+    spans.stay_id,
+    chart.concept,
+    next_hour(spans.entered_at, chart.known_at) AS hour,
+    reading(seconds_after(spans.entered_at, chart.occurred_at) + 3600 * carry.hours, 0, chart.value) AS packed
+FROM spans
+INNER JOIN chart ON spans.patient_id = chart.patient_id AND chart.known_at <= spans.ends_at
+INNER JOIN hourly.carry AS carry ON chart.concept = carry.concept AND carry.origin = 'chart'
+WHERE chart.occurred_at > spans.entered_at - to_hours(least(carry.hours, 168))
+UNION ALL
+SELECT stay_id, concept, hour, reading(until_second, hour - second // 3600, value) AS packed
+FROM samples
+UNION ALL
+SELECT
+    rates.stay_id,
+    rates.concept,
+    rates.hour,
+    reading(rates.second + 3600 * carry.hours, rates.hour - rates.second // 3600, rates.value) AS packed
+FROM hourly.urine_flows(spans := spans) AS rates
+INNER JOIN hourly.carry AS carry ON rates.concept = carry.concept
+WHERE rates.value BETWEEN 0 AND 20000
+UNION ALL
+SELECT
+    spans.stay_id,
+    therapies.concept,
+    next_hour(spans.entered_at, therapies.known_at) AS hour,
+    reading(coalesce(seconds_after(spans.entered_at, therapies.ended_at), 1000000000), 0, 1) AS packed
+FROM spans
+INNER JOIN therapies ON spans.patient_id = therapies.patient_id AND therapies.known_at <= spans.ends_at
+WHERE coalesce(therapies.ended_at > spans.entered_at, TRUE)
