@@ -39,3 +39,12 @@ class AuditBase(Parameters):
         if self.decision_from >= self.decision_to:
             raise ValueError("decision_from must be below decision_to")
         return self
+
+
+class MissingOutcomeParameters(Parameters):
+    """What an audit needs to correct for outcomes that were never seen."""
+
+    mu: tuple[float, ...] = Field((-1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5, 3), min_length=1, max_length=41)
+    """The log odds ratios of being observed, event against non-event, that the sensitivity analysis tries."""
+    least_chance: float = Field(0.02, gt=0, lt=0.5)
+    """Weighting cannot speak for patients whose chance of being observed is below this."""
