@@ -9,13 +9,16 @@ CREATE MACRO next_hour(entry, moment) AS greatest((epoch_us(moment) - epoch_us(e
 CREATE MACRO seconds_after(entry, moment) AS (epoch_us(moment) - epoch_us(entry)) // 1000000;
 
 CREATE MACRO onset_within(onset_hour, hour_number, lead_hours) AS
-CASE WHEN onset_hour IS NULL THEN 0 WHEN onset_hour > hour_number THEN cast(onset_hour <= hour_number + lead_hours AS INTEGER) END;
+CASE
+    WHEN onset_hour IS NULL THEN 0
+    WHEN onset_hour > hour_number THEN cast(onset_hour <= hour_number + lead_hours AS INTEGER)
+END;
 
 -- A reading packed into one integer, so that a plain running maximum carries the newest one forward. From the top: the
--- second until which it counts (26 bits, 2 years), how late it became known (6 bits), its value plus 100 (31 bits).
+-- second until which it counts (26 bits, 2 years), how late it became known (7 bits), its value plus 100 (30 bits).
 CREATE MACRO reading(until_second, delay_hours, amount) AS
-(least(until_second, 67108863) << 37) + (least(greatest(delay_hours, 0), 63) << 31)
-+ cast((cast(amount AS DECIMAL(18, 5)) + 100) * 100000 AS BIGINT);
+(least(until_second, 67108863) << 37) + (least(greatest(delay_hours, 0), 127) << 30)
++ cast((cast(amount AS DOUBLE) + 100) * 100000 AS BIGINT);
 
 CREATE MACRO value_at(packed, hour_number) AS
-CASE WHEN packed >> 37 >= least(hour_number * 3600, 67108863) THEN ((packed & 2147483647) - 10000000) / 100000 END;
+CASE WHEN packed >> 37 >= least(hour_number * 3600, 67108863) THEN ((packed & 1073741823) - 10000000) / 100000 END;

@@ -2,17 +2,31 @@
 -- Facts are filed under the hour at which they became known, and one pass down the hours carries them forward.
 -- @key point_id
 -- @by_patient
-WITH spans AS (
-    SELECT points.patient_id, points.stay_id, stays.entered_at, max(points.predict_at) AS ends_at
+WITH asked AS MATERIALIZED (
+    SELECT
+        points.point_id,
+        points.patient_id,
+        points.admission_id,
+        points.stay_id,
+        points.predict_at,
+        stays.entered_at,
+        stays.age,
+        next_hour(stays.entered_at, points.predict_at) AS hour
     FROM hourly.points AS points
     INNER JOIN core.stays AS stays ON points.stay_id = stays.stay_id
-    GROUP BY points.patient_id, points.stay_id, stays.entered_at
+),
+
+spans AS (
+    SELECT patient_id, stay_id, entered_at, max(predict_at) AS ends_at
+    FROM asked
+    GROUP BY patient_id, stay_id, entered_at
 ),
 
 grid AS (
     SELECT stay_id, unnest(range(1, next_hour(entered_at, ends_at) + 1)) AS hour FROM spans
 ),
 
+-- The newest reading of each concept among those that became known in an hour.
 arrived AS (
     SELECT
         stay_id,
@@ -122,23 +136,26 @@ hours AS (
     FROM carried
 ),
 
+-- A window sees the chart of one stay, so a point has a row for each stay that its encounter has had so far.
 windows AS (
     SELECT
-        point_id AS window_id,
-        patient_id,
-        stay_id,
-        predict_at - INTERVAL 24 HOUR AS starts_at,
-        predict_at AS ends_at,
-        predict_at AS known_by
-    FROM hourly.points
+        asked.point_id AS window_id,
+        asked.patient_id,
+        stays.stay_id,
+        asked.predict_at - INTERVAL 24 HOUR AS starts_at,
+        asked.predict_at AS ends_at,
+        asked.predict_at AS known_by
+    FROM asked
+    INNER JOIN core.stays AS stays
+        ON asked.patient_id = stays.patient_id AND stays.entered_at BETWEEN asked.entered_at AND asked.predict_at
 )
 
 SELECT
-    points.point_id,
-    points.patient_id,
-    points.admission_id,
-    points.stay_id,
-    least(stays.age, $age_cap) AS age,  -- Age, years.
+    asked.point_id,
+    asked.patient_id,
+    asked.admission_id,
+    asked.stay_id,
+    least(asked.age, $age_cap) AS age,  -- Age, years.
     cast(patients.sex = 'M' AS INTEGER) AS male,  -- Male.
     hours.heart_rate,  -- Heart rate, /min.
     hours.systolic_pressure,  -- Systolic pressure, mmHg.
@@ -184,8 +201,7 @@ SELECT
     cast(hours.nephrotoxin IS NOT NULL AS INTEGER) AS nephrotoxin,  -- Nephrotoxic drug in the past $drug_hours h.
     hours.ventilated_hours,  -- Hours of unbroken ventilation.
     coalesce(scores.sofa, 0) AS sofa  -- SOFA over 24 h.
-FROM hourly.points AS points
-INNER JOIN core.stays AS stays ON points.stay_id = stays.stay_id
-INNER JOIN hours ON points.stay_id = hours.stay_id AND next_hour(stays.entered_at, points.predict_at) = hours.hour
-LEFT JOIN core.patients AS patients ON points.patient_id = patients.patient_id
-LEFT JOIN concepts.window_sofa(windows := windows) AS scores ON points.point_id = scores.window_id
+FROM asked
+INNER JOIN hours ON asked.stay_id = hours.stay_id AND asked.hour = hours.hour
+LEFT JOIN core.patients AS patients ON asked.patient_id = patients.patient_id
+LEFT JOIN concepts.window_sofa(windows := windows) AS scores ON asked.point_id = scores.window_id

@@ -12,7 +12,10 @@ WITH chart AS (
 results AS (
     SELECT
         spans.stay_id,
-        labs.*,
+        labs.concept,
+        labs.known_at,
+        labs.superseded_at,
+        labs.value,
         next_hour(spans.entered_at, labs.known_at) AS hour,
         spans.entered_at + to_hours(hour) AS seen_at,
         seconds_after(spans.entered_at, labs.occurred_at) AS second,
@@ -23,29 +26,35 @@ results AS (
     WHERE until_second > 0
 ),
 
+counted AS (
+    SELECT *, count(*) OVER (PARTITION BY stay_id, concept, second) AS results_of_sample FROM results
+),
+
 -- Most samples have one result. The others get a new median whenever a result of theirs arrives.
-repeated AS (
-    SELECT stay_id, concept, second, until_second, list(DISTINCT (hour, seen_at)) AS arrivals
-    FROM results
-    SEMI JOIN (
-        SELECT stay_id, concept, second FROM results
-        GROUP BY ALL
-        HAVING count(*) > 1
-    ) USING (stay_id, concept, second)
-    GROUP BY ALL
+arrivals AS (
+    SELECT DISTINCT stay_id, concept, hour, seen_at, second, until_second FROM counted
+    WHERE results_of_sample > 1
 ),
 
 samples AS (
     SELECT stay_id, concept, hour, second, until_second, value
-    FROM results
-    ANTI JOIN repeated USING (stay_id, concept, second)
-    WHERE stands_at(known_at, superseded_at, seen_at)
+    FROM counted
+    WHERE results_of_sample = 1 AND stands_at(known_at, superseded_at, seen_at)
     UNION ALL
-    SELECT stay_id, concept, asked.arrival[1] AS hour, second, asked.until_second, median(results.value) AS value
-    FROM (SELECT *, unnest(arrivals) AS arrival FROM repeated) AS asked
-    INNER JOIN results USING (stay_id, concept, second)
-    WHERE stands_at(results.known_at, results.superseded_at, asked.arrival[2])
-    GROUP BY ALL
+    SELECT
+        arrivals.stay_id,
+        arrivals.concept,
+        arrivals.hour,
+        arrivals.second,
+        arrivals.until_second,
+        median(counted.value) AS value
+    FROM arrivals
+    INNER JOIN counted
+        ON
+            arrivals.stay_id = counted.stay_id AND arrivals.concept = counted.concept
+            AND arrivals.second = counted.second
+    WHERE stands_at(counted.known_at, counted.superseded_at, arrivals.seen_at)
+    GROUP BY arrivals.stay_id, arrivals.concept, arrivals.hour, arrivals.second, arrivals.until_second
 ),
 
 therapies AS (
@@ -84,7 +93,7 @@ SELECT
     reading(rates.second + 3600 * carry.hours, rates.hour - rates.second // 3600, rates.value) AS packed
 FROM hourly.urine_flows(spans := spans) AS rates
 INNER JOIN hourly.carry AS carry ON rates.concept = carry.concept
-WHERE rates.value BETWEEN 0 AND 20000
+WHERE rates.value BETWEEN 0 AND 10000  -- More is implausible, and would not fit in a reading.
 UNION ALL
 SELECT
     spans.stay_id,

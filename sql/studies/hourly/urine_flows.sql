@@ -10,7 +10,9 @@ WITH records AS (
         urine.covered_seconds
     FROM spans
     INNER JOIN concepts.icu_urine AS urine
-        ON spans.patient_id = urine.patient_id AND urine.occurred_at >= spans.entered_at AND urine.known_at <= spans.ends_at
+        ON
+            spans.patient_id = urine.patient_id
+            AND urine.occurred_at >= spans.entered_at AND urine.known_at <= spans.ends_at
 ),
 
 arrivals AS (
@@ -19,6 +21,7 @@ arrivals AS (
     GROUP BY stay_id, hour
 ),
 
+-- Joining on the day as well keeps a long stay from costing more per hour.
 days AS (
     SELECT *, unnest([latest // 86400 - 1, latest // 86400]) AS day FROM arrivals
 ),
