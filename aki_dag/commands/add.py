@@ -15,10 +15,8 @@ from aki_dag.studies.registry import STUDIES
 def add(name: str, paths: Sequence[Path]) -> None:
     check_dataset_name(name)
     pipeline = Pipeline()
-    source, root = recognise(paths[0].expanduser().resolve(), pipeline.catalog.sources.values())
-    if len(paths) > 1:
-        raise AkiError(f"{source.title} comes in one folder, but {len(paths)} were given.")
-    dataset = Dataset(name, source.name, (root,), is_simulated((root,)))
+    source, roots = recognise([path.expanduser().resolve() for path in paths], pipeline.catalog.sources.values())
+    dataset = Dataset(name, source.name, roots, is_simulated(roots))
     for other in pipeline.config.datasets:
         if other != name and other.lower() == name.lower():
             raise AkiError(f"There is already a dataset {other}, and some file systems cannot tell the names apart.")
@@ -26,7 +24,9 @@ def add(name: str, paths: Sequence[Path]) -> None:
     save_dataset(pipeline.config.folder, dataset)
 
     verb = "Re-pointed" if name in pipeline.config.datasets else "Added"
-    print(f"{verb} {name}: {'simulated ' if dataset.simulated else ''}{source.title} in {root}")
+    print(
+        f"{verb} {name}: {'simulated ' if dataset.simulated else ''}{source.title} in {' and '.join(map(str, roots))}"
+    )
     pipeline = Pipeline(load_config())
     if (pipeline.config.folder / "dagster").exists():
         # A UI that is already up can then run the dataset at once.

@@ -19,6 +19,9 @@ def lineage(target: str) -> None:
     step = pipeline.graph[pipeline.graph.resolve(f"{schema}.{table}")[0]]
     in_use = {dataset.format for dataset in pipeline.config.datasets.values()}
     for source in [step.source] if step.source else sorted(in_use or pipeline.catalog.sources):
+        if any(pipeline.catalog.lacks(one.name, source) for one in pipeline.graph.needed([step.name], source)):
+            print(f"{pipeline.catalog.sources[source].title} lacks the tables behind {step.name}.\n")
+            continue
         lines = (
             _column_tree(pipeline, source, step.name, column) if column else _table_tree(pipeline, source, step.name)
         )

@@ -35,6 +35,7 @@ def why(study: str, stay_id: str, dataset: str | None) -> None:
 class _Story:
     def __init__(self, pipeline: Pipeline, db: duckdb.DuckDBPyConnection, study: str, dataset: str, stay: str) -> None:
         self.pipeline, self.db, self.study, self.dataset, self.stay = pipeline, db, study, dataset, stay
+        self.source = pipeline.config.datasets[dataset].format
 
     def rows(self, table: str, where: str = "TRUE") -> pd.DataFrame:
         query = f"FROM {table} WHERE dataset = ? AND stay_id::VARCHAR = ? AND {where}"
@@ -47,7 +48,9 @@ class _Story:
 
     def lines(self) -> Iterator[str]:
         units = self.rows(f"{self.study}.{exclusions_table(self.pipeline.catalog, self.study)}")
-        if units.empty and self.rows("core.stays").empty:
+        # Some studies list only a patient's first stay, or an encounter's.
+        lists_some = "core.stays" in self.pipeline.graph[f"{self.study}.attrition"].inputs(self.source)
+        if units.empty and (not lists_some or self.rows("core.stays").empty):
             return
         simulated = " (simulated)" if self.pipeline.config.datasets[self.dataset].simulated else ""
         yield f"Stay {self.stay} in {self.dataset}{simulated}, study {self.study}"

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,27 +31,49 @@ def locate(table: RawTable, roots: Iterable[Path]) -> Path | None:
     return None
 
 
-def recognise(path: Path, sources: Iterable[Source]) -> tuple[Source, Path]:
-    """The format of a download, and its top folder, which may lie a few levels below `path`."""
-    if not path.is_dir():
-        raise AkiError(f"{path} is not a folder. Give the folder that holds the download, unpacked.")
+def recognise(paths: Sequence[Path], sources: Iterable[Source]) -> tuple[Source, tuple[Path, ...]]:
+    """The format of a download and its top folder, followed by that of its addition if one is given."""
+    for path in paths:
+        if not path.is_dir():
+            raise AkiError(f"{path} is not a folder. Give the folder that holds the download, unpacked.")
     sources = list(sources)
+    found = [
+        (path, *one) for path in paths for one in _search(path, {source: source.recognised_by for source in sources})
+    ]
+    if len(found) > 1:
+        listed = " and ".join(f"{source.title} in {folder}" for _, source, folder in found[:3])
+        raise AkiError(f"There is more than one download here: {listed}. Add each under a name of its own.")
+    if not found:
+        expected = "; ".join(f"{source.title} has {source.identity_table.file}.csv.gz" for source in sources)
+        raise AkiError(
+            f"{paths[0]} is not in a known format. {expected} (or .csv, or .parquet). "
+            "MIMIC-IV-ED goes with MIMIC-IV: `aki add NAME MIMIC_DIR ED_DIR`."
+        )
+    [(given, source, root)] = found
+    roots = [root]
+    for path in paths:
+        additions = _search(path, {source: [source.addition]}) if source.addition else []
+        if path != given and len(additions) != 1:
+            wanted = f"one folder with {source.addition.file}.csv.gz" if source.addition else "no second folder"
+            raise AkiError(f"{path} cannot be added: {source.title} takes {wanted}.")
+        roots += [folder for _, folder in additions if path != given]
+    return source, tuple(roots)
+
+
+def _search(path: Path, signs: Mapping[Source, Sequence[RawTable]]) -> list[tuple[Source, Path]]:
+    """The shallowest folders at or below a path that hold one of a source's tables."""
     level = [path]
     for _ in range(_SEARCH_DEPTH):
         found = [
             (source, folder)
             for folder in level
-            for source in sources
-            if any(locate(table, [folder]) for table in source.recognised_by)
+            for source, tables in signs.items()
+            if any(locate(table, [folder]) for table in tables)
         ]
-        if len(found) == 1:
-            return found[0]
         if found:
-            listed = " and ".join(f"{source.title} in {folder}" for source, folder in found[:3])
-            raise AkiError(f"{path} holds more than one download: {listed}. Give the folder of one.")
+            return found
         level = [entry for folder in level for entry in _entries(folder).values() if entry.is_dir()]
-    expected = "; ".join(f"{source.title} has {source.identity_table.file}.csv.gz" for source in sources)
-    raise AkiError(f"{path} is not in a known format. {expected} (or .csv, or .parquet).")
+    return []
 
 
 def content_hash(path: Path, cache_folder: Path) -> str:

@@ -17,7 +17,7 @@ from aki_dag.learning.model import Model, matrix
 from aki_dag.learning.threads import side_by_side
 from aki_dag.learning.training import UNOBSERVED, members_of
 from aki_dag.warehouse.catalog import ID_COLUMNS
-from aki_dag.warehouse.frozen import HELD_OUT, Version
+from aki_dag.warehouse.frozen import FITTED_POINTS, HELD_OUT, Version
 from aki_dag.warehouse.ledger import Ledger
 from aki_dag.warehouse.store import with_constants
 
@@ -57,6 +57,8 @@ def score(
         refitted = pd.Series("recalibration", index=fitted.unique(), dtype="str")
         members = pd.concat([members[~members.index.isin(fitted)], refitted])
     earlier = _scored_hashes(ledger, models.selected)
+    listed = version.table(FITTED_POINTS)
+    fitted_points = pd.read_parquet(listed, columns=["point_id"])["point_id"] if listed else None
     scored = Scored()
 
     def pieces(file: pq.ParquetFile) -> Iterator[pa.Table]:
@@ -74,6 +76,10 @@ def score(
                 feature_hash=hashes[is_new],
                 simulated=simulated,
             )
+            if fitted_points is not None:
+                shared.loc[(shared["split"] == "train") & ~shared["point_id"].isin(fitted_points), "split"] = (
+                    "returning"
+                )
             risks = side_by_side(partial(Model.predict, features=rows), models.models.values())
             for model, risk in zip(models.models.values(), risks, strict=True):
                 frame = shared.assign(

@@ -73,7 +73,8 @@ class Graph(Mapping[str, Step]):
     def plan(self, targets: Iterable[str], source: str) -> list[Step]:
         """What is needed, with the summaries that it makes possible."""
         names = {step.name for step in self.needed(targets, source)}
-        summaries = [step.name for step in self.values() if step.is_summary and names.issuperset(step.inputs(source))]
+        reads = {step.name: step.inputs(source) for step in self.values() if step.is_summary}
+        summaries = [name for name, inputs in reads.items() if inputs and names.issuperset(inputs)]
         return self.needed([*names, *summaries], source)
 
 

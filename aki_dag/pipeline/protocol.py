@@ -14,7 +14,18 @@ if TYPE_CHECKING:
 
 _FITTING_CODE = tuple(
     f"learning/{name}.py"
-    for name in ("boruta", "calibrate", "candidates", "design", "develop", "screening", "split", "surrogate")
+    for name in (
+        "binned",
+        "boruta",
+        "missing_outcomes",
+        "calibrate",
+        "candidates",
+        "design",
+        "develop",
+        "screening",
+        "split",
+        "surrogate",
+    )
 )
 
 
@@ -58,7 +69,7 @@ class Protocol:
             catalog.query(step.name, source)
             for source in catalog.sources
             for step in self.pipeline.graph.needed(targets, source)
-            if step.name in catalog.tables
+            if step.name in catalog.tables and not catalog.lacks(step.name, source)
         ]
         sql_parameters = {name: self.pipeline.values[name] for query in queries for name in query.parameters}
         return {

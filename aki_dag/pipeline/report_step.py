@@ -106,7 +106,11 @@ class ReportStep(StudyStep):
                 if name not in audited
             },
             describe=describe,
-            quality_tables=self._quality_tables(pipeline, development),
+            quality_tables=[
+                name
+                for name in self._quality_tables(pipeline, development)
+                if all(name in self._quality_tables(pipeline, other) for other in audited.values())
+            ],
         )
         page = pipeline.store.report(study)
         rendered = self.study.module("report").render(inputs)

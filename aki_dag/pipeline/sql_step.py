@@ -34,7 +34,15 @@ class SqlStep(Step):
     def inputs(self, source: str) -> Sequence[str]:
         return self.catalog.inputs(self.name, source)
 
+    def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
+        lacking = self.catalog.lacks(self.name, dataset.format)
+        return lacking and f"{self.catalog.sources[dataset.format].title} has no {lacking.replace('_', ' ')}".replace(
+            " ed ", " ED "
+        )
+
     def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
+        if self.catalog.lacks(self.name, source):
+            return {}
         query = self.catalog.query(self.name, source)
         parameters = {
             f"the parameter {name}": digest(query.value_of(name, pipeline.values)) for name in query.parameters

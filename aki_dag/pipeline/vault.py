@@ -49,13 +49,13 @@ class StoredVault:
         order = {name: position for position, name in enumerate(self.version.manifest["models"])}
         rows = rows.sort_values("model", key=lambda names: names.map(order), kind="stable", ignore_index=True)
         label = f"label_{target}" if target else "label"
-        outcomes = self.table("outcomes", ["point_id", "admission_id", label], points).set_index("point_id")
+        outcomes = self.table("outcomes", points=points).set_index("point_id")
         # The admissions are upstream of every study's features, so the audit's freshness covers them.
         hospitals = self.pipeline.read("core.admissions", self.dataset).set_index("admission_id")["hospital_id"]
         return Evidence(
             predictions=rows.assign(label=rows["point_id"].map(outcomes[label]).astype(float)),
             table=cache(partial(self.table, points=points)),
-            hospitals=outcomes["admission_id"].map(hospitals.convert_dtypes()),
+            hospitals=outcomes.get("hospital_id", outcomes["admission_id"].map(hospitals.convert_dtypes())),
         )
 
     @property

@@ -88,7 +88,12 @@ class Catalog:
         return schema if schema in self.sources else None
 
     def inputs(self, table: str, source: str) -> tuple[str, ...]:
-        return () if table in self.raw_tables else self.query(table, source).tables
+        return () if table in self.raw_tables or self.lacks(table, source) else self.query(table, source).tables
+
+    def lacks(self, table: str, source: str) -> str | None:
+        """A mapping that the table reads and this source format does not have, as eICU has no emergency visits."""
+        file = self.files.get(table)
+        return next((name for name in (file.mappings if file else ()) if f"{source}.{name}" not in self.files), None)
 
     def query(self, table: str, source: str) -> Query:
         if (table, source) not in self._queries:

@@ -17,6 +17,8 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 CHECKSUMS = "SHA256SUMS"
 SEALS = "seals"
+FITTED_POINTS = "fitted_points"
+"""A version with this table was fitted on just these points of its training patients."""
 HELD_OUT = ("test", "external", "new")
 """The splits that had no say in a version."""
 

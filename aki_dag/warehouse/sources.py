@@ -27,12 +27,14 @@ class RawTable:
     """A row is kept if any filter keeps it, or if there is none."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     name: str
     title: str
     tables: Mapping[str, RawTable]
     recognised_by: tuple[RawTable, ...]
+    addition: RawTable | None
+    """A table of a second download that may go with the first, as MIMIC-IV-ED does."""
     identity_table: RawTable
     identity_id: str
     identity_traits: tuple[str, ...]
@@ -57,6 +59,7 @@ class Source:
             title=declared["title"],
             tables=tables,
             recognised_by=tuple(tables[short] for short in declared["recognised_by"]),
+            addition=tables.get(declared.get("addition")),
             identity_table=tables[identity["table"]],
             identity_id=identity["id"],
             identity_traits=tuple(identity["traits"]),

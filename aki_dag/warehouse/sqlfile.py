@@ -84,6 +84,12 @@ class SqlFile:
         return self.statements[0]
 
     @cached_property
+    def mappings(self) -> list[str]:
+        """The `source.*` relations that it reads, directly or as a template's argument."""
+        read = [table.name for table in self.query.find_all(exp.Table) if table.db == "source"]
+        return read + [column.name for column in self.query.find_all(exp.Column) if column.table == "source"]
+
+    @cached_property
     def code(self) -> str:
         """Changes with the query and its annotations, but not with prose or layout."""
         marked = {name: comment.annotations for name, comment in self.columns.items() if comment.annotations}

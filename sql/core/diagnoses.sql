@@ -3,7 +3,7 @@ SELECT
     patient_id,
     admission_id,
     icd_version,  -- 9 or 10.
-    upper(replace(trim(icd_code), '.', '')) AS icd_code,  -- Without dots.
+    plain_code(icd_code) AS icd_code,  -- Without dots.
     occurred_at,  -- When it was assigned; billing codes date from discharge.
     not_before(stored_at, occurred_at) AS known_at  -- When it was stored.
 FROM source.diagnoses

@@ -21,3 +21,7 @@ CREATE MACRO in_percent(concept, amount) AS
 CASE WHEN concept = 'fio2' AND amount <= 1 THEN amount * 100 ELSE amount END;
 
 CREATE MACRO at_most(highest, amount) AS CASE WHEN amount <= highest THEN amount END;
+
+CREATE MACRO plain_code(code) AS upper(replace(trim(code), '.', ''));
+
+CREATE MACRO is_listed(item, items) AS cast(coalesce(list_contains(items, item), FALSE) AS TINYINT);

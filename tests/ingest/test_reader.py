@@ -102,10 +102,10 @@ def test_a_download_is_found_below_the_given_folder_unless_there_are_two(tmp_pat
     for release in ("2.2", "3.1"):
         (tmp_path / "mimiciv" / release / "HOSP").mkdir(parents=True)
     with pytest.raises(AkiError, match="not in a known format"):
-        recognise(tmp_path, sources)
+        recognise([tmp_path], sources)
     (tmp_path / "mimiciv/3.1/HOSP/Patients.csv").touch()
-    source, root = recognise(tmp_path, sources)
+    source, [root] = recognise([tmp_path], sources)
     assert (source.name, root) == ("mimic", tmp_path / "mimiciv/3.1")
     (tmp_path / "mimiciv/2.2/HOSP/patients.parquet").touch()
     with pytest.raises(AkiError, match="more than one download"):
-        recognise(tmp_path, sources)
+        recognise([tmp_path], sources)

@@ -51,7 +51,7 @@ def train(tables: Tables, judged: pd.DataFrame, parameters: TrainingParameters) 
 
 
 def select_features(fitting: Part, parameters: TrainingParameters) -> pd.DataFrame:
-    """All that Boruta does not reject is selected. If it rejects everything, the ten with the most hits are."""
+    """Selects the confirmed, and the tentative that won most rounds. If there are none, the ten with the most hits."""
     present = fitting.features.notna().mean()
     common = Part(fitting.features.loc[:, present > parameters.least_present], fitting.label)
     judge = xgboost(
@@ -64,7 +64,7 @@ def select_features(fitting: Part, parameters: TrainingParameters) -> pd.DataFra
     table = present.rename("present_share").rename_axis("predictor").reset_index()
     table = table.merge(boruta(common, judge, parameters.boruta_rounds, parameters.seed), how="left")
     table["decision"] = table["decision"].fillna("too rare")
-    survives = table["decision"].isin(["confirmed", "tentative"])
+    survives = table["hits"] > table["rounds"] / 2
     return table.assign(
         selected=survives if survives.any() else table["hits"].rank(method="first", ascending=False) <= 10
     )

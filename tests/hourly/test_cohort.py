@@ -1,0 +1,41 @@
+import pytest
+
+from tests.support.bench import Bench, at
+
+
+def encounter(creatinine="occurred_at | value\n1h | 1.0\n20h | 1.0", **stay):
+    bench = Bench().stay(**stay).put("core.labs", creatinine, concept="creatinine")
+    return bench.put("core.outputs", [{"concept": "urine", "value": 100, "occurred_at": at(1)}])
+
+
+@pytest.mark.parametrize(("gap", "lengths"), [(9.9, [50]), (10, [20, 20])])
+def test_stays_under_ten_hours_apart_are_one_encounter(gap, lengths):
+    bench = encounter(exit=20).put(
+        "core.stays", [{"stay_id": 2, "age": 60, "entered_at": at(20 + gap), "exited_at": at(50)}]
+    )
+    assert bench.column("hourly.cohort", "hours") == lengths
+
+
+@pytest.mark.parametrize(
+    ("creatinine", "step"),
+    [
+        ("-10h | 1.0\n-1h | 1.4\n5h | 1.4", "no_aki_at_entry"),
+        ("1h | 5.1", "baseline"),
+        ("1h | 5.0", None),
+        ("-1h | 1.0", "kidney_observed"),
+    ],
+)
+def test_exclusions_by_creatinine(creatinine, step):
+    assert encounter(f"occurred_at | value\n{creatinine}").one("hourly.cohort")["excluded_by"] == step
+
+
+def test_dialysis_alone_is_no_onset():
+    dialysis = {"treatment": "dialysis", "kind": "continuous", "occurred_at": at(30), "ended_at": at(40)}
+    cohort = encounter().put("core.procedures", [dialysis]).one("hourly.cohort")
+    assert (cohort["excluded_by"], cohort["any_onset_hour"]) == ("not_dialysis_alone", None)
+
+
+def test_each_hour_is_labelled_by_the_onset_within_its_lead_and_not_at_all_after_it():
+    bench = encounter("occurred_at | value\n1h | 1.0\n20h | 1.4", exit=26)
+    assert bench.column("hourly.outcomes", "label_any") == [0] * 13 + [1] * 6 + [None] * 7
+    assert bench.column("hourly.outcomes", "label_severe") == [0] * 26
