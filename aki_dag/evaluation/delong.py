@@ -29,15 +29,16 @@ def with_delong_intervals(audit: pd.DataFrame, results: Sequence[Resampled]) -> 
     aurocs = audit[(audit["metric"] == "auroc") & ~audit["suppressed"]]
     for row, split, subset, model in aurocs[["split", "subset", "model"]].itertuples():
         sample = samples[split, subset, model]
-        _, audit.loc[row, "lower"], audit.loc[row, "upper"] = auroc_interval(sample.outcome, sample.risks[model])
+        _, lower, upper = auroc_interval(sample.outcome, sample.risks[model], sample.patients)
+        audit.loc[row, "lower"], audit.loc[row, "upper"] = lower, upper
     return audit
 
 
 def delong_test_table(samples: Sequence[Sample], pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
-    """Each pair's model minus its reference. The samples must have one row per patient and no weights."""
+    """Each pair's model minus its reference. The samples must have no weights."""
     rows = (
         {"model": model, "reference": reference, "split": sample.split, "n": sample.n, "events": sample.events}
-        | paired_test(sample.outcome, sample.risks[model], sample.risks[reference])
+        | paired_test(sample.outcome, sample.risks[model], sample.risks[reference], sample.patients)
         for sample in samples
         for model, reference in pairs
     )
