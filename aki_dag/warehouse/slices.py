@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from aki_dag.warehouse.catalog import Query
 from aki_dag.warehouse.engine import PARQUET_OPTIONS, Engine, literal, parquet
 
-ROWS_PER_SLICE = 3_000_000
+ROWS_PER_SLICE = 1_000_000
 """Input rows, over all of a query's tables."""
 
 
