@@ -7,7 +7,7 @@ import pandas as pd
 from aki_dag.evaluation.frames import Row, frame, schema
 from aki_dag.stats.sample_size import CRITERIA, riley_sample_sizes
 
-SPLITS = ("train", "calibration", "validation", "test", "indeterminate", "new", "external")
+SPLITS = ("train", "tuning", "calibration", "validation", "test", "indeterminate", "new", "external")
 SPLIT_SUMMARY = schema(
     model="text",
     split="text",

@@ -14,7 +14,7 @@ from aki_dag.report.results import EVERYONE, Results, records
 
 
 def subset_audit(results: Results) -> list[Block]:
-    described = {EVERYONE: "All patients"} | results.labels("subsets")
+    described = {EVERYONE: f"All {results.unit}"} | results.labels("subsets")
     subsets = {name: described.get(name, name) for model, name in results.findings if model == results.selected}
     suppressed = sum(results.finding("auroc", subset=name) == SUPPRESSED for name in subsets)
     rule = f"fewer than {results.inputs.parameters.minimum_events} events or non-events"
@@ -26,7 +26,8 @@ def subset_audit(results: Results) -> list[Block]:
     note = f"A suppressed subset has {rule}." if suppressed else ""
 
     def table(stem: str, subject: str, metrics: Mapping[str, Metric]) -> Table:
-        columns = {"Patients": "n", "Events": "events"} | {metric.label: name for name, metric in metrics.items()}
+        columns = {results.unit.capitalize(): "n", "Events": "events"}
+        columns |= {metric.label: name for name, metric in metrics.items()}
         rows: list[Row] = [
             {"Subset": label, **{heading: results.finding(name, subset=subset) for heading, name in columns.items()}}
             for subset, label in subsets.items()

@@ -42,14 +42,27 @@ def flow(results: Results, *beside: Block) -> Block:
     return Columns([Group([diagram, table]), Group([Prose(lead), *hindsight, *beside])])
 
 
-def table_one(results: Results, labels: Mapping[str, str], *, folded: bool = False) -> list[Block]:
-    table, name = results.table("table_one"), results.dataset.name
+def table_one(
+    results: Results,
+    labels: Mapping[str, str],
+    *,
+    folded: bool = False,
+    source: str = "table_one",
+    by: str = "split",
+    whom: str = "",
+) -> list[Block]:
+    """The study's table `source`, with a column for each value of its column `by`."""
+    table, name, grouping = results.table(source), results.dataset.name, by.replace("_", " ")
+    whom = whom or f"{results.unit} with a known outcome"
     if table.empty:
         return [Prose(f"No patient in {name} has a known outcome, so there is no table of characteristics.")]
     variables = [records(rows) for _, rows in table.groupby("position")]
-    splits = [row.split.capitalize() for row in variables[0]]
+    splits = [getattr(row, by).capitalize() for row in variables[0]]
     values: list[Row] = [
-        {"Variable": "Patients", **dict(zip(splits, parts([row.n for row in variables[0]]), strict=True))}
+        {
+            "Variable": results.unit.capitalize(),
+            **dict(zip(splits, parts([row.n for row in variables[0]]), strict=True)),
+        }
     ]
     gaps: list[Row] = []
     for groups in variables:
@@ -58,10 +71,15 @@ def table_one(results: Results, labels: Mapping[str, str], *, folded: bool = Fal
         values.append({"Variable": label, **dict(zip(splits, summaries, strict=True))})
         if any(group.missing for group in groups):
             gaps.append({"Variable": label, **dict(zip(splits, missing, strict=True))})
-    caption = f"Characteristics of the patients with a known outcome in {name}, by split."
+    caption = f"Characteristics of the {whom} in {name}, by {grouping}."
     return [
         Table(results.dataset_file("table-one"), caption, values, SUMMARY_NOTE, display="folded" if folded else "open"),
-        Table(results.dataset_file("missing"), f"Missing values in {name}, by split.", gaps, display="folded")
+        Table(
+            results.dataset_file("missing"),
+            f"Missing values of the {whom} in {name}, by {grouping}.",
+            gaps,
+            display="folded",
+        )
         if gaps
         else Prose("No value is missing."),
     ]

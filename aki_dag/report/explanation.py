@@ -17,7 +17,7 @@ _EXAMPLES = {"high": 98, "low": 10}
 """The percentile of risk at which each waterfall's patient is taken."""
 
 
-def shap(results: Results) -> list[Block]:
+def shap(results: Results, dots: str = "patients") -> list[Block]:
     ranking, name, model = results.table("shap_ranking"), results.dataset.name, f"`{results.selected}`"
     if ranking.empty or ranking["n"].iloc[0] < FEWEST_SHOWN:
         return [Prose(f"{name} has SHAP values for fewer than {FEWEST_SHOWN} patients, so none are shown.")]
@@ -57,7 +57,7 @@ def shap(results: Results) -> list[Block]:
         ),
         Figure(
             results.dataset_file("shap-beeswarm"),
-            f"The same, with a dot for each of up to {_MOST_DOTS} patients. Dots to the right raise the risk.",
+            f"The same, with a dot for each of up to {_MOST_DOTS} {dots}. Dots to the right raise the risk.",
             partial(figures.beeswarm, contributions, values, "SHAP value"),
         ),
     ]

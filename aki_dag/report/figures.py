@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from aki_dag.report.cells import decimal
 from aki_dag.report.svg import BLUE, FAINT, GREY, INK, PALETTE, VERMILION, WIDTH, Drawing, canvas
 
-_REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 2))}
+REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "linestyle": (0, (1, 2))}
 _DASHES = ("-", (0, (5, 2)), (0, (5, 1.5, 1, 1.5)))
 _LOW_TO_HIGH = (BLUE, "#6db7e3", "#c9c3b4", "#eeaa55", VERMILION)
 _LABEL_LETTERS = 42
@@ -45,48 +45,48 @@ def flow(steps: Sequence[tuple[str, str, str, bool]]) -> Drawing:
 
 
 def roc(curves: pd.DataFrame, selected: str) -> Drawing:
-    drawing, axes = _plane("1 − specificity", "Sensitivity", curves["model"].nunique() + 1)
-    _model_lines(axes, curves, "x", "y", selected)
-    axes.plot([0, 1], [0, 1], label="Chance", **_REFERENCE)
+    drawing, axes = plane("1 − specificity", "Sensitivity", curves["model"].nunique() + 1)
+    model_lines(axes, curves, "x", "y", selected)
+    axes.plot([0, 1], [0, 1], label="Chance", **REFERENCE)
     axes.set(xlim=(0, 1), ylim=(0, 1.01))
-    _legend(drawing)
+    legend(drawing)
     return drawing
 
 
 def precision_recall(curves: pd.DataFrame, selected: str) -> Drawing:
-    drawing, axes = _plane("Recall (sensitivity)", "Precision (PPV)", curves["model"].nunique() + 1)
+    drawing, axes = plane("Recall (sensitivity)", "Precision (PPV)", curves["model"].nunique() + 1)
     # Steps from recall 0, whose area is the average precision. They also give a constant risk its level line.
     starts = curves.drop_duplicates("model").assign(x=0.0)
-    _model_lines(axes, pd.concat([starts, curves]), "x", "y", selected, drawstyle="steps-pre")
+    model_lines(axes, pd.concat([starts, curves]), "x", "y", selected, drawstyle="steps-pre")
     axes.set(xlim=(0, 1), ylim=(0, 1.01))
-    _legend(drawing)
+    legend(drawing)
     return drawing
 
 
 def calibration(bins: pd.DataFrame, smooth: pd.DataFrame, bands: str = "tenths") -> Drawing:
-    drawing, axes = _plane("Predicted risk", "Observed event rate", 1)
+    drawing, axes = plane("Predicted risk", "Observed event rate", 1)
     top = min(1.0, 1.08 * max([*bins["upper"], *bins["mean_risk"], *smooth["risk"], *smooth["event_rate"]]))
-    axes.plot([0, 1], [0, 1], label="Perfect", **_REFERENCE)
+    axes.plot([0, 1], [0, 1], label="Perfect", **REFERENCE)
     if len(smooth):
         axes.plot(smooth["risk"], smooth["event_rate"], color=VERMILION, label="Smooth curve")
     axes.vlines(bins["mean_risk"], bins["lower"], bins["upper"], color=BLUE, linewidth=1)
     label = f"{bands.capitalize()} of risk"
     axes.plot(bins["mean_risk"], bins["event_rate"], "o", color=BLUE, ms=4.5, clip_on=False, label=label)
     axes.set(xlim=(0, top), ylim=(0, top))
-    _legend(drawing, columns=3)
+    legend(drawing, columns=3)
     return drawing
 
 
 def decision_curves(curves: pd.DataFrame, selected: str) -> Drawing:
-    drawing, axes = _plane("Risk threshold", "Net benefit", curves["model"].nunique() + 2)
-    _model_lines(axes, curves, "threshold", "net_benefit", selected)
+    drawing, axes = plane("Risk threshold", "Net benefit", curves["model"].nunique() + 2)
+    model_lines(axes, curves, "threshold", "net_benefit", selected)
     everyone = curves.drop_duplicates("threshold")
-    axes.plot(everyone["threshold"], everyone["treat_all"], label="Treat all", **_REFERENCE)
+    axes.plot(everyone["threshold"], everyone["treat_all"], label="Treat all", **REFERENCE)
     axes.plot(everyone["threshold"], everyone["treat_none"], label="Treat none", color=GREY, linewidth=0.9)
     # On a shorter axis, the ticks would need a third decimal and run into the label.
     top = 1.1 * max(curves["net_benefit"].max(), curves["treat_all"].max(), 0.03)
     axes.set(xlim=(everyone["threshold"].min(), everyone["threshold"].max()), ylim=(-0.25 * top, top))
-    _legend(drawing)
+    legend(drawing)
     return drawing
 
 
@@ -94,7 +94,7 @@ def forest(rows: pd.DataFrame, axis: str, reference: float) -> Drawing:
     """`rows` has `label`, `estimate`, `lower`, `upper`, and `absent`: what to write in place of a missing estimate."""
     drawing, axes = _labelled_rows(list(rows["label"]), axis)
     positions = np.arange(len(rows))
-    axes.axvline(reference, **_REFERENCE)
+    axes.axvline(reference, **REFERENCE)
     axes.hlines(positions, rows["lower"], rows["upper"], color=BLUE, linewidth=1.3)
     axes.plot(rows["estimate"], positions, "s", color=BLUE, ms=4)
     across = axes.get_yaxis_transform()
@@ -119,7 +119,7 @@ def differences(values: Mapping[str, float], axis: str, negligible: float) -> Dr
 
 def beeswarm(shap: pd.DataFrame, values: pd.DataFrame, axis: str) -> Drawing:
     """Both frames have a row for each patient and a column for each predictor, under its label."""
-    drawing, axes = _labelled_rows(list(shap.columns), axis, legend=0.3)
+    drawing, axes = _labelled_rows(list(shap.columns), axis, legend_room=0.3)
     x = shap.to_numpy(dtype=float)
     y = np.column_stack([row + _swarm(column, np.ptp(x)) for row, column in enumerate(x.T)])
     # Ranks are stretched to fill the scale, so that a flag gets both end colours however rare it is.
@@ -134,7 +134,7 @@ def beeswarm(shap: pd.DataFrame, values: pd.DataFrame, axis: str) -> Drawing:
         axes.plot(*dots, color=colour, linewidth=2.2, solid_capstyle="round", snap=False)
     for label, colour in {"Low value": BLUE, "Middle": _LOW_TO_HIGH[2], "High": VERMILION, "Missing": INK}.items():
         axes.plot([], [], "o", color=colour, ms=4, label=label)
-    _legend(drawing, columns=4)
+    legend(drawing, columns=4)
     return drawing
 
 
@@ -145,7 +145,7 @@ def waterfall(steps: Mapping[str, float], axis: str, span: tuple[float, float]) 
     ends = np.cumsum(sizes[:-1])
     starts, positions = np.array([0, *ends[:-1], 0]), np.arange(len(sizes))
     colours = [*(VERMILION if size > 0 else BLUE for size in sizes[:-1]), GREY]
-    axes.axvline(0, **_REFERENCE)
+    axes.axvline(0, **REFERENCE)
     axes.barh(positions, sizes, left=starts, height=0.6, color=colours)
     axes.vlines(ends, positions[:-1] - 0.3, positions[1:] + 0.3, color=GREY, linewidth=0.6)
     width = span[1] - span[0]
@@ -158,13 +158,13 @@ def waterfall(steps: Mapping[str, float], axis: str, span: tuple[float, float]) 
 
 def by_model_size(curves: Mapping[str, pd.DataFrame], axis: str) -> Drawing:
     """Each frame has `estimate`, `lower` and `upper`, by number of predictors. Only a lone curve gets its interval."""
-    drawing, axes = _plane("Number of predictors", axis, len(curves))
+    drawing, axes = plane("Number of predictors", axis, len(curves))
     for (label, points), colour, dashes in zip(curves.items(), cycle((BLUE, *PALETTE)), cycle(_DASHES)):
         axes.plot(points.index, points["estimate"], marker="o", ms=3, color=colour, linestyle=dashes, label=label)
         if len(curves) == 1:
             axes.vlines(points.index, points["lower"], points["upper"], color=colour, linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(10, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    _legend(drawing)
+    legend(drawing)
     return drawing
 
 
@@ -175,7 +175,7 @@ def _swarm(x: NDArray[np.float64], span: float) -> NDArray[np.float64]:
     return offsets * min(0.08, 0.38 / max(np.abs(offsets).max(), 1))
 
 
-def _plane(x: str, y: str, entries: int) -> tuple[Drawing, Axes]:
+def plane(x: str, y: str, entries: int) -> tuple[Drawing, Axes]:
     """Axes above room for a legend with this many entries."""
     drawing, axes = canvas(3.0, left=0.65, bottom=0.6 + 0.19 * -(-entries // 2))
     axes.set(xlabel=x, ylabel=y)
@@ -185,9 +185,9 @@ def _plane(x: str, y: str, entries: int) -> tuple[Drawing, Axes]:
     return drawing, axes
 
 
-def _labelled_rows(labels: Sequence[str], axis: str, legend: float = 0) -> tuple[Drawing, Axes]:
+def _labelled_rows(labels: Sequence[str], axis: str, legend_room: float = 0) -> tuple[Drawing, Axes]:
     margin = 0.15 + _LETTER_WIDTH * min(max(map(len, labels)), _LABEL_LETTERS)
-    drawing, axes = canvas(0.25 * len(labels), left=margin, bottom=0.5 + legend)
+    drawing, axes = canvas(0.25 * len(labels), left=margin, bottom=0.5 + legend_room)
     axes.set(xlabel=axis, ylim=(len(labels) - 0.5, -0.5))
     axes.yaxis.set_visible(False)
     axes.spines["left"].set_visible(False)
@@ -203,7 +203,7 @@ def _labelled_rows(labels: Sequence[str], axis: str, legend: float = 0) -> tuple
     return drawing, axes
 
 
-def _model_lines(axes: Axes, points: pd.DataFrame, x: str, y: str, selected: str, **style: Any) -> None:
+def model_lines(axes: Axes, points: pd.DataFrame, x: str, y: str, selected: str, **style: Any) -> None:
     # When the colours come round again, each gets other dashes.
     looks = ((PALETTE[n % len(PALETTE)], _DASHES[(n + n // len(PALETTE)) % len(_DASHES)]) for n in count())
     for model, line in points.groupby("model", sort=False):
@@ -214,5 +214,5 @@ def _model_lines(axes: Axes, points: pd.DataFrame, x: str, y: str, selected: str
             axes.plot(line[x], line[y], label=model, color=colour, linestyle=dashes, linewidth=1, **style)
 
 
-def _legend(drawing: Drawing, columns: int = 2) -> None:
+def legend(drawing: Drawing, columns: int = 2) -> None:
     drawing.legend(loc="lower center", ncols=columns, borderaxespad=0.1, columnspacing=1.2, handletextpad=0.5)

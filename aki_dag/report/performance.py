@@ -155,7 +155,7 @@ def across_datasets(everywhere: Sequence[Results]) -> Table:
         {
             "Dataset": f"{results.dataset.name}, {results.split}"
             + (" (simulated)" if results.dataset.simulated else ""),
-            "Patients": results.finding("n"),
+            results.unit.capitalize(): results.finding("n"),
             "Events": results.finding("events"),
             **{METRICS[name].label: results.finding(name) for name in HEADLINE},
         }

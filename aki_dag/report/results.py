@@ -22,6 +22,8 @@ class Results:
     """The models to show, if not all of them. The selected one is among them."""
     topic: str = ""
     """Keeps apart the files of two sections that show different models on the same split."""
+    unit: str = "patients"
+    """What a row of the audit is, in the plural."""
 
     @property
     def selected(self) -> str:
@@ -35,9 +37,12 @@ class Results:
     def where(self) -> str:
         """For use in a sentence."""
         name = self.dataset.name
-        return {"external": name, "new": f"the new patients of {name}"}.get(
-            self.split, f"the {self.split} part of {name}"
-        )
+        named = {
+            "external": name,
+            "new": f"the new patients of {name}",
+            "cross_validation": f"the cross-validation of {name}",
+        }
+        return named.get(self.split, f"the {self.split} part of {name}")
 
     @property
     def labelled(self) -> int:
@@ -72,7 +77,7 @@ class Results:
         return "-".join(filter(None, (self.dataset.name, self.split, self.topic, stem)))
 
     def dataset_file(self, stem: str) -> str:
-        return f"{self.dataset.name}-{stem}"
+        return "-".join(filter(None, (self.dataset.name, self.topic, stem)))
 
 
 def records(rows: pd.DataFrame) -> list[Any]:

@@ -22,7 +22,7 @@ def sample_size_verdict(test: Results) -> Notice:
     in_training = dict(zip((row.split for row in splits), summarise(splits)[0], strict=True))["train"]
     events = count(first.events, hidden=in_training.is_blank)
     facts = (
-        f"The training part has {count(first.n).text} patients (events: {events.text}) for {first.parameters} "
+        f"The training part has {count(first.n).text} {test.unit} (events: {events.text}) for {first.parameters} "
         f"predictors, and Riley’s criteria ask for {decimal(criteria['required'].max(), 0)}."
     )
     if criteria["met"].all():
@@ -51,7 +51,7 @@ def headline(results: Results) -> list[Block]:
     figures = {METRICS[name].label: results.finding(name) for name in HEADLINE}
     patients, events = (results.finding(name).text for name in ("n", "events"))
     lead = (
-        f"In {results.where}, {patients} patients have a known outcome (events: {events}). "
+        f"In {results.where}, {patients} {results.unit} have a known outcome (events: {events}). "
         f"These are the figures of `{results.selected}` there, with 95% intervals."
     )
     blocks: list[Block] = [Prose(lead), Headline(figures)]

@@ -1,0 +1,153 @@
+"""A model's hours played back as the bedside would see them, and its discrimination at each lead time."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from aki_dag.evaluation.frames import Row, schema
+from aki_dag.stats.arrays import Flags, Floats, Indices, observed, ratio
+from aki_dag.stats.bootstrap import bootstrap
+from aki_dag.stats.ratios import resampled_figures
+from aki_dag.stats.replay import snoozed, tally
+from aki_dag.stats.resampling import interval
+
+_INTERVAL = ("estimate", "lower", "upper")
+_CHANGE = ("change", "change_lower", "change_upper")
+_FINDING = schema(metric="text", **dict.fromkeys(_INTERVAL, "number"), n="count", events="count")
+_KEY = schema(model="text", split="text")
+BY_LEAD = _KEY | schema(lead="count") | _FINDING
+REPLAY = _KEY | _FINDING | schema(**dict.fromkeys((*_CHANGE, "q1", "q3", "observed"), "number"))
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Some encounters, and where their hours lie among the scored points."""
+
+    encounters: pd.DataFrame
+    rows: Indices
+    encounter: Indices
+    hour: Indices
+
+    @classmethod
+    def of(cls, encounters: pd.DataFrame, points: pd.DataFrame) -> Self:
+        """`points` has stay_id and point_id, in point order; a point_id is its encounter's hour_zero plus the hour.
+
+        `encounters` has stay_id, patient_id, hour_zero, onset_hour (null for a control) and event_hour.
+        """
+        position = pd.Index(encounters["stay_id"]).get_indexer(pd.Index(points["stay_id"]))
+        rows = np.flatnonzero(position >= 0)
+        # A stable sort keeps each encounter's hours in order.
+        rows = rows[np.argsort(position[rows], kind="stable")]
+        zero = encounters["hour_zero"].to_numpy(dtype=np.intp)[position[rows]]
+        return cls(encounters, rows, position[rows], points["point_id"].to_numpy(dtype=np.intp)[rows] - zero)
+
+    @property
+    def is_case(self) -> Flags:
+        return self.encounters["onset_hour"].notna().to_numpy()
+
+    def column(self, name: str) -> Floats:
+        return self.encounters[name].to_numpy(dtype=float, na_value=np.nan)
+
+    def before_event(self, lead: ArrayLike) -> tuple[Indices, Indices]:
+        """Each encounter that has an hour this long before its event, and the row of the last such hour.
+
+        Hours before its `ready_hour` do not count.
+        """
+        wanted = np.floor(self.column("event_hour") - np.asarray(lead))
+        wanted[wanted < self.column("ready_hour")] = np.nan
+        found = self.hour == wanted[self.encounter]
+        return self.encounter[found], self.rows[found]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Each encounter's part in some ratios and medians."""
+
+    is_case: Flags
+    patients: ArrayLike
+    ratios: Mapping[str, tuple[ArrayLike, ArrayLike]]
+    medians: Mapping[str, Floats] = field(default_factory=dict)
+
+    def resample(self, resamples: int, seed: int) -> dict[str, Floats]:
+        return resampled_figures(self.ratios, self.medians, clusters=self.patients, resamples=resamples, seed=seed)
+
+    def rows(self, values: Mapping[str, Floats], reference: Mapping[str, Floats], **key: str) -> Iterator[Row]:
+        """Rows of `REPLAY`, from `resample` of these figures and of another model's on the same encounters."""
+        for metric, resampled in values.items():
+            seen = observed(self.medians.get(metric, []))
+            q1, q3 = np.quantile(seen, [0.25, 0.75]) if len(seen) else (np.nan, np.nan)
+            yield {
+                **key,
+                **_finding(metric, resampled, self.is_case),
+                **dict(zip(_CHANGE, interval(resampled - reference[metric]), strict=True)),
+                "q1": q1,
+                "q3": q3,
+                "observed": len(seen) if metric in self.medians else np.nan,
+            }
+
+
+def at_lead(timeline: Timeline, alert: Flags, screened: Flags, lead: ArrayLike) -> Figures:
+    """One alert per encounter, at the lead time. `screened` marks the hours that a cascade passes on."""
+    encounters, rows = timeline.before_event(lead)
+    case = timeline.is_case[encounters]
+    passed = {"passed_on": (screened[rows], np.ones(len(rows)))}
+    return Figures(case, timeline.encounters["patient_id"].iloc[encounters], _confusion(case, alert[rows]) | passed)
+
+
+def until_event(timeline: Timeline, alert: Flags, window: tuple[float, float]) -> Figures:
+    """Cases until onset and controls until their pseudo-onset. An encounter is positive if any alert is timely."""
+    case = timeline.is_case
+    seen = tally(timeline.encounter, timeline.hour, alert[timeline.rows], timeline.column("event_hour"), window)
+    rate = ratio(8 * seen.alerts, seen.hours)
+    medians = {
+        "case_alerts_per_8h": np.where(case, rate, np.nan),
+        "control_alerts_per_8h": np.where(case, np.nan, rate),
+        "first_alert_lead": np.where(case, seen.first_lead, np.nan),
+    }
+    ratios = _confusion(case, seen.timely > 0) | {"cases_alerted": (case & (seen.alerts > 0), case)}
+    return Figures(case, timeline.encounters["patient_id"], ratios, medians)
+
+
+def whole_stays(timeline: Timeline, alert: Flags, window: tuple[float, float], snooze: int) -> Figures:
+    """Cases until onset and controls until they leave, with a snooze after each alert."""
+    case = timeline.is_case
+    fired = snoozed(timeline.encounter, timeline.hour, alert[timeline.rows], snooze)
+    seen = tally(
+        timeline.encounter, timeline.hour, fired, np.where(case, timeline.column("onset_hour"), np.inf), window
+    )
+    ratios: dict[str, tuple[ArrayLike, ArrayLike]] = {
+        "false_alerts_per_100_days": (100 * 24 * seen.alerts * ~case, seen.hours * ~case),
+        "controls_alerted": (~case & (seen.alerts > 0), ~case),
+        "sensitivity": (seen.timely > 0, case),
+        "timely_share": (seen.timely, seen.alerts),
+    }
+    return Figures(case, timeline.encounters["patient_id"], ratios)
+
+
+def lead_rows(
+    timeline: Timeline, risk: Floats, longest: int, *, resamples: int, seed: int, **key: str
+) -> Iterator[Row]:
+    """Rows of `BY_LEAD`, from `longest` hours before the event to 1."""
+    for lead in range(longest, 0, -1):
+        encounters, rows = timeline.before_event(lead)
+        case, patients = timeline.is_case[encounters], timeline.encounters["patient_id"].iloc[encounters]
+        metrics = ("auroc", "average_precision")
+        values = bootstrap(case, {"": risk[rows]}, clusters=patients, metrics=metrics, resamples=resamples, seed=seed)
+        yield from ({**key, "lead": lead, **_finding(metric, found, case)} for metric, found in values[""].items())
+
+
+def _finding(metric: str, values: Floats, case: Flags) -> Row:
+    sizes = {"n": len(case), "events": case.sum()}
+    return {"metric": metric, **dict(zip(_INTERVAL, interval(values), strict=True)), **sizes}
+
+
+def _confusion(case: Flags, positive: Flags) -> dict[str, tuple[ArrayLike, ArrayLike]]:
+    return {
+        "sensitivity": (case & positive, case),
+        "specificity": (~case & ~positive, ~case),
+        "ppv": (case & positive, positive),
+    }

@@ -1,0 +1,45 @@
+"""Ratios of sums and medians, in a sample and in each resample of its patients."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aki_dag.stats.arrays import Counts, Floats, ratio
+from aki_dag.stats.resampling import Resamples
+from aki_dag.stats.sums import ColumnSums
+
+
+def resampled_figures(
+    ratios: Mapping[str, tuple[ArrayLike, ArrayLike]],
+    medians: Mapping[str, Floats],
+    *,
+    clusters: ArrayLike,
+    resamples: int,
+    seed: int,
+) -> dict[str, Floats]:
+    """By name: the sample's value, then each resample's, as `interval` takes them.
+
+    A ratio is each row's numerator and denominator; there is at least one. A median leaves out missing values.
+    """
+    columns = np.column_stack([np.asarray(side, dtype=float) for sides in ratios.values() for side in sides])
+    if not len(columns):
+        return {name: np.full(resamples + 1, np.nan) for name in (*ratios, *medians)}
+    draws = Resamples(len(columns), resamples, seed, clusters=clusters)
+    sums = ColumnSums(columns, draws.most_rows)
+    orders = {name: np.argsort(values)[: np.count_nonzero(~np.isnan(values))] for name, values in medians.items()}
+    blocks = []
+    for counts in draws.blocks():
+        totals = sums(counts)
+        middles = [_median(medians[name][order], counts.take(order, axis=1)) for name, order in orders.items()]
+        blocks.append(np.column_stack([ratio(totals[:, ::2], totals[:, 1::2]), *middles]))
+    return dict(zip((*ratios, *medians), np.vstack(blocks).T, strict=True))
+
+
+def _median(ascending: Floats, counts: Counts) -> Floats:
+    if not len(ascending):
+        return np.full(len(counts), np.nan)
+    reached = counts.cumsum(axis=1, dtype=np.int32)
+    total = reached[:, -1:]
+    low, high = (ascending[(reached > rank).argmax(axis=1)] for rank in ((total - 1) // 2, total // 2))
+    return np.where(total[:, 0] > 0, (low + high) / 2, np.nan)

@@ -1,0 +1,115 @@
+"""The part of the evaluation that reads every held-out hour, one model and split at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from aki_dag.errors import AkiError
+from aki_dag.evaluation import replay
+from aki_dag.evaluation.evidence import Vault
+from aki_dag.evaluation.frames import Row, frame, schema
+from aki_dag.stats.arrays import Flags, Floats
+from aki_dag.studies.hourly.models import cascades, models, selected
+from aki_dag.studies.hourly.parameters import HourlyParameters
+from aki_dag.warehouse.frozen import HELD_OUT
+
+EXAMPLE = schema(series="text", hour="number", value="number")
+_SCHEMAS = {"by_lead": replay.BY_LEAD} | dict.fromkeys(("cascades", "replay", "whole_stays"), replay.REPLAY)
+_DAY = 24
+
+
+def hourly_tables(
+    vault: Vault, encounters: pd.DataFrame, target: str, parameters: HourlyParameters
+) -> dict[str, pd.DataFrame]:
+    rows: dict[str, list[Row]] = {name: [] for name in _SCHEMAS}
+    for split in HELD_OUT:
+        if len(members := encounters[encounters["split"] == split]):
+            for name, row in _Replay(vault, members, target, split, parameters).rows():
+                rows[name].append(row)
+    tables = {name: frame(columns, rows[name]) for name, columns in _SCHEMAS.items()}
+    return tables | {"example": frame(EXAMPLE, _example(vault, encounters, target))}
+
+
+class _Replay:
+    """One target in one split. Every model and cascade is compared with the selected model, which comes first."""
+
+    def __init__(
+        self, vault: Vault, encounters: pd.DataFrame, target: str, split: str, given: HourlyParameters
+    ) -> None:
+        self._vault, self._target, self._split, self._given = vault, target, split, given
+        points = vault.risks(selected(target), [split])
+        self._points = points["point_id"].to_numpy()
+        self._sampled = replay.Timeline.of(encounters[encounters["excluded_by"].isna()], points)
+        self._at_risk = replay.Timeline.of(encounters[encounters["excluded_by"] != "no_early_onset"], points)
+        self._decides = points["alert"].to_numpy(dtype=bool)
+        self._references: dict[str, dict[str, Floats]] = {}
+
+    def rows(self) -> Iterator[tuple[str, Row]]:
+        """Each with the name of its table."""
+        given, best = self._given, selected(self._target)
+        for model in models(self._target):
+            risk, alert = self._read(model)
+            resamples = given.resamples if model == best else 0
+            for row in replay.lead_rows(
+                self._sampled,
+                risk,
+                given.longest_lead_hours,
+                resamples=resamples,
+                seed=given.seed,
+                model=model,
+                split=self._split,
+            ):
+                yield "by_lead", row
+            yield from self._replayed(model, alert)
+        yield from self._at_lead(best, np.ones_like(self._decides))
+        screens = self._vault.table("thresholds").query("rule == 'sensitivity'").set_index("model")["threshold"]
+        for cascade, screen in cascades(self._target).items():
+            passed = self._read(screen)[0] >= screens[screen]
+            yield from self._at_lead(cascade, passed)
+            yield from self._replayed(cascade, passed & self._decides)
+
+    def _read(self, model: str) -> tuple[Floats, Flags]:
+        hours = self._vault.risks(model, [self._split])
+        if not np.array_equal(hours["point_id"], self._points):
+            raise AkiError(
+                f"In the {self._split} split, {model} has not scored the same hours as the other models. "
+                "Run `aki verify`."
+            )
+        return hours["risk"].to_numpy(dtype=float), hours["alert"].to_numpy(dtype=bool)
+
+    def _at_lead(self, model: str, passed: Flags) -> Iterator[tuple[str, Row]]:
+        figures = replay.at_lead(self._sampled, passed & self._decides, passed, self._sampled.column("lead_hours"))
+        return self._resampled("cascades", model, figures)
+
+    def _replayed(self, model: str, alert: Flags) -> Iterator[tuple[str, Row]]:
+        window, snooze = timely_window(self._target, self._given), self._given.snooze_hours
+        yield from self._resampled("replay", model, replay.until_event(self._sampled, alert, window))
+        yield from self._resampled("whole_stays", model, replay.whole_stays(self._at_risk, alert, window, snooze))
+
+    def _resampled(self, table: str, model: str, figures: replay.Figures) -> Iterator[tuple[str, Row]]:
+        values = figures.resample(self._given.resamples, self._given.seed)
+        reference = self._references.setdefault(table, values)
+        return ((table, row) for row in figures.rows(values, reference, model=model, split=self._split))
+
+
+def timely_window(target: str, parameters: HourlyParameters) -> tuple[int, int]:
+    """The fewest and the most hours by which a timely alert precedes onset."""
+    return parameters.timely_until_hours, getattr(parameters, f"{target}_timely_hours")
+
+
+def _example(vault: Vault, encounters: pd.DataFrame, target: str) -> Iterator[Row]:
+    """The test case with the median onset, until a day after it. Its risks have no part in the choice."""
+    cases = encounters[(encounters["split"] == "test") & (encounters["label"] == 1)]
+    if cases.empty:
+        return
+    case = cases.sort_values(["onset_hour", "stay_id"]).iloc[len(cases) // 2]
+    zero, last = int(case["hour_zero"]), min(case["onset_hour"] + _DAY, case["hours"])
+    scored = vault.evidence(pd.RangeIndex(zero + 1, zero + int(last) + 1), target).predictions
+    risks = scored[scored["model"] == selected(target)].assign(hour=lambda rows: rows["point_id"] - zero)
+    course = vault.table("course", points=pd.Index([zero])).sort_values("hour", kind="stable")
+    course = course[course["hour"] <= last]
+    yield {"series": "onset", "hour": case["onset_hour"], "value": np.nan}
+    for series, rows in {"risk": risks, **dict.fromkeys(("creatinine", "urine_rate_6h", "stage"), course)}.items():
+        for hour, value in rows[["hour", series]].dropna().itertuples(index=False):
+            yield {"series": series, "hour": hour, "value": value}

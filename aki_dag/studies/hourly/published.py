@@ -1,0 +1,47 @@
+"""The paper's figures from its own hospital, beside ours."""
+
+from collections.abc import Iterator, Sequence
+
+from aki_dag.report import paper
+from aki_dag.report.blocks import Block, Columns, Notice, Prose
+from aki_dag.report.cells import UNDEFINED, number
+from aki_dag.report.results import Results, records
+from aki_dag.report.small_counts import HIDDEN, count, is_small
+from aki_dag.studies.hourly.report_replay import TIMELY, figure
+
+TITLE = "Accurate and Interpretable Prediction of ICU-acquired AKI"
+ENCOUNTERS = {"any": 50_342, "severe": 39_087}
+PERCENT_CASES = {"any": 58.3, "severe": 31.5}
+AUROC = {"any": 0.756, "severe": 0.721}
+REPLAY = {
+    "any": {"sensitivity": 0.619, "specificity": 0.777, "ppv": 0.796},
+    "severe": {"sensitivity": 0.694, "specificity": 0.739, "ppv": 0.546},
+}
+
+
+def comparison(tests: Sequence[Results]) -> list[Block]:
+    lead = (
+        f"The study follows the paper “{TITLE}”. What the paper calls testing and validation are the tuning and test "
+        "parts here. PPV depends on the share of cases, so compare that first."
+    )
+    verdict = (
+        "The paper used one US hospital’s own records, which are not public. The columns are not expected to agree."
+    )
+    tables: list[Block] = [
+        paper.side_by_side(test.topic, f"`{test.topic}`: all cases and controls, then the test part.", _figures(test))
+        for test in tests
+    ]
+    notice = Notice("This is not a replication.", verdict)
+    return [Prose(lead), notice, *paper.departures(tests[0].inputs), Columns(tables)]
+
+
+def _figures(test: Results) -> Iterator[paper.Pairing]:
+    target, kept = test.topic, records(test.table("sampling").sort_values("position"))[-1]
+    total = kept.cases + kept.controls
+    percent = number(100 * kept.cases / total, 1) if total else UNDEFINED
+    yield "Encounters", number(ENCOUNTERS[target]), count(total)
+    yield "Cases, %", number(PERCENT_CASES[target], 1), HIDDEN if is_small(kept.cases, kept.controls) else percent
+    yield "AUROC at the lead time", number(AUROC[target], 3), test.finding("auroc")
+    for name, metric in TIMELY.items():
+        ours = figure(test, "replay", test.selected, name, metric)
+        yield f"{metric.label} in the replay", number(REPLAY[target][name], 3), ours
