@@ -72,6 +72,11 @@ def resample(samples: Sequence[Sample], *, resamples: int, seed: int, minimum_ev
             resamples=resamples,
             seed=seed,
         )
+        if min(sample.events, sample.n - sample.events) < 2:
+            # Every resample would repeat the same one patient, and the interval would claim certainty.
+            for by_metric in values.values():
+                for draws in by_metric.values():
+                    draws[1:] = np.nan
         return Resampled(sample, False, values)
 
     # The matrix products are too small for BLAS's threads, which would only spin; whole samples share out well.

@@ -44,8 +44,8 @@ def recalibration_notice(inputs: ReportInputs) -> list[Block]:
         f"It is {made['from']} with the risks and threshold of `{inputs.manifest['selected']}` carried through a map "
         f"fitted there (intercept {decimal(made['intercept'], 2)}, slope {decimal(made['slope'], 2)}). The patients "
         f"that {made['on']} had then are no longer external, and are left out of every figure of performance; only "
-        f"later arrivals count. The report of {made['from']} assesses the map out of fold. Expect worse calibration "
-        f"in {inputs.development.name}, for which the map was not made."
+        f"later arrivals count. The report of {made['from']}, which `aki use` and a run bring back, assesses the map "
+        f"out of fold. Calibration may be worse in {inputs.development.name}, for which the map was not made."
     )
     return [Notice(f"{inputs.manifest['version']} was recalibrated on {made['on']}.", text)]
 

@@ -28,25 +28,39 @@ proxies AS (
         known_at
     FROM core.history
     WHERE condition = 'sepsis'
+),
+
+pairs AS (
+    SELECT
+        antibiotics.patient_id,
+        antibiotics.admission_id,
+        antibiotics.treated_at,
+        least(antibiotics.treated_at, cultures.occurred_at) AS suspected_at,
+        both_known(antibiotics.known_at, greatest(antibiotics.treated_at, cultures.known_at)) AS pair_known_at
+    FROM antibiotics
+    INNER JOIN core.cultures AS cultures
+        ON
+            antibiotics.patient_id = cultures.patient_id
+            AND cultures.occurred_at >= antibiotics.treated_at - INTERVAL $antibiotic_after_culture_hours HOUR
+            AND cultures.occurred_at <= antibiotics.treated_at + INTERVAL $culture_after_antibiotic_hours HOUR
+    WHERE antibiotics.patient_id NOT IN (SELECT without_cultures.patient_id FROM without_cultures)
+),
+
+-- A culture is a suspicion as soon as any antibiotic follows it, even one that an earlier culture dates.
+dated AS (
+    SELECT *, min(pair_known_at) OVER (PARTITION BY admission_id, suspected_at) AS known_at
+    FROM pairs
+    QUALIFY suspected_at = min(suspected_at) OVER (PARTITION BY admission_id, treated_at)
 )
 
-SELECT
-    antibiotics.patient_id,
-    antibiotics.admission_id,
-    least(antibiotics.treated_at, min(cultures.occurred_at)) AS suspected_at,  -- The earlier of the two.
-    antibiotics.treated_at,  -- The antibiotic's start, or the time of the note.
-    both_known(
-        antibiotics.known_at, greatest(antibiotics.treated_at, min(cultures.known_at))
-    ) AS known_at,  -- When both had happened and were on record.
+SELECT DISTINCT
+    patient_id,
+    admission_id,
+    suspected_at,  -- The earlier of the two.
+    treated_at,  -- The antibiotic's start, or the time of the note.
+    known_at,  -- When the culture and an antibiotic had both happened and were on record.
     FALSE AS is_proxy  -- No culture stands behind it.
-FROM antibiotics
-INNER JOIN core.cultures AS cultures
-    ON
-        antibiotics.patient_id = cultures.patient_id
-        AND cultures.occurred_at >= antibiotics.treated_at - INTERVAL $antibiotic_after_culture_hours HOUR
-        AND cultures.occurred_at <= antibiotics.treated_at + INTERVAL $culture_after_antibiotic_hours HOUR
-WHERE antibiotics.patient_id NOT IN (SELECT without_cultures.patient_id FROM without_cultures)
-GROUP BY antibiotics.patient_id, antibiotics.admission_id, antibiotics.treated_at, antibiotics.known_at
+FROM dated
 UNION ALL
 SELECT
     patient_id,

@@ -23,6 +23,7 @@ MATCHED_ON = ["age", "male"]
 BINARY = {"label", "male"}
 QUINTILES = 5
 _BATCH = 7
+_FINAL_PREDICTORS = 7  # They are fixed in advance, so they alone count toward the sample size.
 
 
 def evaluate(evidence: Evidence, parameters: CrrtParameters) -> dict[str, pd.DataFrame]:
@@ -49,7 +50,7 @@ def evaluate(evidence: Evidence, parameters: CrrtParameters) -> dict[str, pd.Dat
         **_false_positives(held_out, predictors[MATCHED_ON], outcomes, parameters),
         "outcome_counts": sizes.count_table(outcomes.assign(ended_by=_ended_by(outcomes)), ["outcome", "ended_by"]),
         "split_summary": sizes.split_summary_table(predictions),
-        "sample_size": sizes.sample_size_table(labelled["label"][labelled["split"] == "train"], predictors.shape[1]),
+        "sample_size": sizes.sample_size_table(labelled["label"][labelled["split"] == "train"], _FINAL_PREDICTORS),
         **transport_tables(evidence, parameters),
     }
     # A table that is exported on its own must still say so.

@@ -118,6 +118,11 @@ def _endings(results: Results) -> Table:
         f"Death or ICU exit before day {results.inputs.parameters.horizon_days} counts as no event, although the "
         "patient may have needed CRRT."
     )
+    if unknown := int(results.table("outcomes")["dialysis_of_unknown_kind"].sum()):
+        note += (
+            f" So does dialysis whose kind the source does not record, which {'under 10' if unknown < 10 else unknown} "
+            "of these patients had: some of it may have been CRRT."
+        )
     caption = f"How follow-up ended in {results.dataset.name}."
     return Table(results.dataset_file("outcomes"), caption, rows, note, display="unnumbered")
 
@@ -131,7 +136,9 @@ def _development(test: Results) -> list[Block]:
     method = (
         f"Patients were split at random within each outcome. The training part ({trained:.0%}) alone gave "
         "the screening, the medians that fill missing values, the models, the ranking and each cutoff, which maximises "
-        "Youden’s index. No model was calibrated. All of that was frozen before the test part was scored."
+        "Youden’s index. No model was calibrated in development, and all of it was frozen before the test part was "
+        "scored. As in the paper, a cutoff comes from the rows that its model was fitted on. A flexible model that "
+        "has memorised them gets a cutoff that is far too high, so compare the algorithms by AUROC."
     )
     final = (
         f"The predictors of `{FINAL}` are the paper’s, fixed in advance: {named}. Its comparators use the same "

@@ -25,6 +25,11 @@ screened AS (
         stays.admission_id,
         stays.stay_id,
         stays.entered_at,
+        septic.onset_at,
+        septic.landmark_at,
+        septic.sepsis_known_at,
+        septic.crrt_at,
+        septic.left_at,
         stages.stage,
         CASE
             WHEN NOT coalesce(stays.age >= $minimum_age, FALSE) THEN 'adult'
@@ -45,6 +50,11 @@ SELECT
     patient_id,
     admission_id,
     stay_id,
+    onset_at,  -- Sepsis onset.
+    landmark_at,  -- When the prediction is made.
+    sepsis_known_at,  -- When the sepsis could first be recognised.
+    crrt_at,  -- The first CRRT.
+    left_at,  -- ICU exit, discharge or death.
     stage,  -- Highest KDIGO stage from sepsis onset to the landmark, with hindsight.
     coalesce(failed, CASE
         WHEN row_number() OVER (PARTITION BY patient_id, failed ORDER BY entered_at, stay_id) > 1

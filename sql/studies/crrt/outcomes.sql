@@ -8,6 +8,12 @@ WITH followed AS (
         coalesce(cohort.crrt_at <= least(cohort.horizon_at, cohort.left_at), FALSE) AS started,
         coalesce(cohort.left_at < cohort.horizon_at, FALSE) AND NOT started AS cut_short,
         CASE WHEN cohort.discharged_at IS NOT NULL THEN FALSE END AS unless_in_hospital,
+        EXISTS (
+            SELECT 1 FROM concepts.dialysis AS dialysis
+            WHERE
+                dialysis.admission_id = cohort.admission_id AND dialysis.kind = 'unknown'
+                AND dialysis.started_at <= least(cohort.horizon_at, cohort.left_at)
+        ) AS dialysed_somehow,
         admissions.follows_deaths
     FROM crrt.cohort AS cohort
     LEFT JOIN core.patients AS patients ON cohort.patient_id = patients.patient_id
@@ -26,6 +32,7 @@ SELECT
     CASE WHEN started THEN hours_between(landmark_at, crrt_at) END AS hours_to_crrt,  -- Landmark to CRRT, hours.
     cut_short AND coalesce(died_at = left_at, FALSE) AS ended_by_death,  -- Died first.
     cut_short AND NOT ended_by_death AS ended_by_icu_exit,  -- Left the ICU first.
+    dialysed_somehow AND NOT started AS dialysis_of_unknown_kind,  -- No event, though it may have been CRRT.
     coalesce(died_at <= exited_at, FALSE) AS icu_death,  -- Death in the ICU.
     coalesce(death_at <= onset_at + INTERVAL 7 DAY, unless_in_hospital) AS death_7d,  -- Death within 7 days.
     coalesce(death_at <= onset_at + INTERVAL 28 DAY, unless_in_hospital) AS death_28d,  -- Death within 28 days.
