@@ -28,17 +28,18 @@ def why(study: str, stay_id: str, dataset: str | None) -> None:
     with connect() as db:
         stories = [list(_Story(pipeline, db, study, name, stay_id).lines()) for name in built]
     if not any(stories):
-        raise AkiError(f"There is no stay {stay_id} in {', '.join(built)}.")
+        raise AkiError(f"There is no {STUDIES[study].unit.removesuffix('_id')} {stay_id} in {', '.join(built)}.")
     print("\n\n".join("\n".join(story) for story in stories if story))
 
 
 class _Story:
     def __init__(self, pipeline: Pipeline, db: duckdb.DuckDBPyConnection, study: str, dataset: str, stay: str) -> None:
         self.pipeline, self.db, self.study, self.dataset, self.stay = pipeline, db, study, dataset, stay
+        self.unit = STUDIES[study].unit
         self.source = pipeline.config.datasets[dataset].format
 
     def rows(self, table: str, where: str = "TRUE") -> pd.DataFrame:
-        query = f"FROM {table} WHERE dataset = ? AND stay_id::VARCHAR = ? AND {where}"
+        query = f"FROM {table} WHERE dataset = ? AND {self.unit}::VARCHAR = ? AND {where}"
         return self.db.execute(query, [self.dataset, self.stay]).df()
 
     def label(self, table: str, column: str) -> str:
@@ -53,7 +54,7 @@ class _Story:
         if units.empty and (not lists_some or self.rows("core.stays").empty):
             return
         simulated = " (simulated)" if self.pipeline.config.datasets[self.dataset].simulated else ""
-        yield f"Stay {self.stay} in {self.dataset}{simulated}, study {self.study}"
+        yield f"{self.unit.removesuffix('_id').title()} {self.stay} in {self.dataset}{simulated}, study {self.study}"
         steps = self.pipeline.store.read(f"{self.study}.attrition", self.dataset).sort_values("position")
         # A stay that the study does not even list fell at its first rule.
         failed = steps["step"].iloc[1] if units.empty else units["excluded_by"].iloc[0]
@@ -76,7 +77,7 @@ class _Story:
     def risk(self, point: object) -> Iterator[str]:
         version = self.pipeline.archive(self.study).current()
         if version is None or not self.pipeline.archive(self.study).predictions(version.name, self.dataset).batches():
-            yield "No frozen model has scored it."
+            yield f"The current model has not scored it. `aki run {self.study}` does."
             return
         from aki_dag.learning.explain import shap_values
         from aki_dag.learning.freeze import load
@@ -93,6 +94,7 @@ class _Story:
             )
             if abs(model.predict(features)[0] - row["risk"]) > 1e-9:
                 yield "  Its features have changed since it was scored. What follows explains today's."
+            yield "  The largest effects on its score before calibration (log-odds, or probability for a forest):"
             effects = pd.Series(shap_values(model, features)[0], index=model.predictors)
             for name in effects.abs().nlargest(SHOWN_REASONS).index:
                 value = features[name].iloc[0]

@@ -30,7 +30,7 @@ class Tables:
     """Patients whose rows are never returned."""
 
     def read(self, name: str, columns: Iterable[str] | None = None, where: Any = None) -> pd.DataFrame:
-        if self.hidden is not None:
+        if self.hidden is not None and "patient_id" in self.store.columns(f"{self.study}.{name}", self.dataset):
             shown = ~pc.field("patient_id").isin(self.hidden)
             where = shown if where is None else where & shown
         return self.store.read(f"{self.study}.{name}", self.dataset, columns=columns, where=where)
@@ -40,6 +40,12 @@ class Tables:
         wanted = None if columns is None else ["point_id", *columns]
         rows = self.read("features", wanted, among("point_id", points)).set_index("point_id").loc[points]
         return rows.drop(columns=list(ID_COLUMNS), errors="ignore").reset_index(drop=True)
+
+    def unlabelled(self, name: str, columns: Iterable[str] | None = None) -> pd.DataFrame:
+        """The hidden patients' rows of `features` or `points`, to be scored. These hold no outcome."""
+        assert name in ("features", "points")
+        where = pc.scalar(False) if self.hidden is None else pc.field("patient_id").isin(self.hidden)
+        return self.store.read(f"{self.study}.{name}", self.dataset, columns=columns, where=where)
 
     def without(self, patients: "pd.Series[Any]") -> "Tables":
         return replace(self, hidden=pa.array(patients))

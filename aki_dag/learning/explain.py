@@ -22,18 +22,25 @@ from aki_dag.warehouse.ledger import Ledger
 EXPLAINED_POINTS = 1000
 
 
-def explain_held_out(version: Version, tables: Tables, predictions: Ledger) -> pd.DataFrame:
-    """One row per selected model, sampled point and predictor."""
+def explain_held_out(version: Version, tables: Tables, predictions: Ledger, listed_in: str) -> pd.DataFrame:
+    """One row per selected model, point and predictor: for a sample, and for all points of the table `listed_in`."""
     models = freeze.load(version)
     scored = predictions.read(["point_id"], (pc.field("model") == models.selected) & pc.field("split").isin(HELD_OUT))
     present = tables.read("features", ["point_id"])["point_id"]
     points = present[present.isin(scored["point_id"].to_pandas() if scored else [])]
     points = points.iloc[np.sort(np.random.default_rng(0).permutation(len(points))[:EXPLAINED_POINTS])]
+    sampled = points
+    if listed_in:
+        points = present[
+            present.isin(sampled)
+            | present.isin(tables.read(listed_in, ["point_id"], pc.field("point_id").is_valid())["point_id"])
+        ]
     rows = tables.predictors(points)
     frames = [
         {
             "model": pd.array([model.name] * len(rows) * len(model.predictors), dtype="str"),
             "point_id": points.repeat(len(model.predictors)).array,
+            "sampled": points.isin(sampled).repeat(len(model.predictors)).array,
             "predictor": pd.array(model.predictors * len(rows), dtype="str"),
             "value": matrix(rows, model.predictors).ravel(),
             "shap": shap_values(model, rows).ravel(),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import pyarrow as pa
@@ -21,6 +21,34 @@ MEMBERS = "members.parquet"
 """In a version: the part that each patient had when it was trained."""
 
 
+@dataclass(frozen=True)
+class Split:
+    whole: pd.DataFrame
+    added: pd.DataFrame
+    """The rows that are not in the ledger yet."""
+    assigned_earlier: int
+    counts: Counts
+
+    def without_test(self, tables: Tables) -> tuple[Tables, pd.DataFrame]:
+        is_test = self.whole["split"] == TEST
+        return tables.without(self.whole["patient_id"][is_test]), self.whole[~is_test]
+
+
+def draw_split(tables: Tables, design: Design) -> Split:
+    """The split that a training would have now. It writes nothing, and refuses one that is too small."""
+    archive = Archive(tables.store.folder, tables.study)
+    archive.require_complete()
+    recorded = archive.split(tables.dataset).read()
+    earlier = (
+        _present(tables)[:0].assign(split="") if recorded is None else recorded.drop_columns("dataset").to_pandas()
+    )
+    added = design.assign(tables, earlier)
+    whole = pd.concat([earlier, added], ignore_index=True) if len(earlier) else added
+    counts = design.count(tables, whole)
+    _require_enough(tables, counts)
+    return Split(whole, added, earlier["patient_id"].nunique(), counts)
+
+
 def train_version(
     tables: Tables,
     design: Design,
@@ -30,29 +58,23 @@ def train_version(
 ) -> Version:
     """`manifest` and `protocol` are frozen with the models, and so is what `summarise` says of the training rows."""
     archive = Archive(tables.store.folder, tables.study)
-    archive.require_complete()
-    ledger = archive.split(tables.dataset)
-    present = tables.read("outcomes", ["patient_id"], pc.field("outcome") != "pending").drop_duplicates()
-    recorded = ledger.read()
-    earlier = recorded.drop_columns("dataset").to_pandas() if recorded is not None else present[:0].assign(split="")
-    added = design.assign(tables, earlier)
-    split = pd.concat([earlier, added], ignore_index=True) if len(earlier) else added
-    counts = design.count(tables, split)
-    _require_enough(tables, counts)
-
-    is_test = split["split"] == TEST
-    models, training_rows = design.train(tables.without(split["patient_id"][is_test]), split[~is_test])
+    drawn = draw_split(tables, design)
+    models, training_rows = design.train(*drawn.without_test(tables))
     models = replace(models, tables={**models.tables, "reference": summarise(training_rows)})
 
-    batch = with_constants(pa.Table.from_pandas(added, preserve_index=False), dataset=tables.dataset)
-    ledger.append([batch], batch.schema.remove_metadata())
-    members = pd.concat([split[["patient_id", "split"]], present.assign(split=UNOBSERVED)])
-    described = {"parts": counts, "assigned_earlier": earlier["patient_id"].nunique(), "tables": list(models.tables)}
+    batch = with_constants(pa.Table.from_pandas(drawn.added, preserve_index=False), dataset=tables.dataset)
+    archive.split(tables.dataset).append([batch], batch.schema.remove_metadata())
+    members = pd.concat([drawn.whole[["patient_id", "split"]], _present(tables).assign(split=UNOBSERVED)])
+    described = {"parts": drawn.counts, "assigned_earlier": drawn.assigned_earlier, "tables": list(models.tables)}
     with archive.freezing({**manifest, **described, **freeze.describe(models)}) as folder:
         freeze.save(models, training_rows, folder)
         members.drop_duplicates("patient_id").sort_values("patient_id").to_parquet(folder / MEMBERS, index=False)
         (folder / "protocol.json").write_text(json.dumps(protocol, indent=2, default=str), encoding="utf-8")
     return archive.versions()[-1]
+
+
+def _present(tables: Tables) -> pd.DataFrame:
+    return tables.read("outcomes", ["patient_id"], pc.field("outcome") != "pending").drop_duplicates()
 
 
 def members_of(version: Version) -> "pd.Series[str]":

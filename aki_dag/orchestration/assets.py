@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from aki_dag.errors import AkiError, CheckError
-from aki_dag.orchestration.instance import DATASETS
+from aki_dag.orchestration.instance import DATASETS, PARTITIONS
 from aki_dag.orchestration.metadata import asset_key, description, result_metadata
 from aki_dag.pipeline.announce import announce, say
 from aki_dag.pipeline.graph import Graph
@@ -14,8 +14,11 @@ from aki_dag.pipeline.raw_step import RawStep
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.pipeline.sql_step import SqlStep
 from aki_dag.pipeline.step import Step
+from aki_dag.pipeline.sweep_steps import PrepareStep
 from aki_dag.pipeline.views import update_views_file
 
+TRAINING_STEPS = (ModelStep, PrepareStep)
+"""Those whose op takes `retrain`."""
 _AUTOMATIC_RUN_TAGS = ("dagster/schedule_name", "dagster/sensor_name", "dagster/auto_materialize")
 _Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
@@ -38,7 +41,7 @@ def _stage(graph: Graph, name: str, steps: Sequence[Step]) -> dg.AssetsDefinitio
             for step in steps
             for check in step.checks
         ],
-        config_schema={"retrain": retrain} if isinstance(steps[0], ModelStep) else None,
+        config_schema={"retrain": retrain} if isinstance(steps[0], TRAINING_STEPS) else None,
         can_subset=True,
     )
     def run_stage(context: dg.AssetExecutionContext):  # type: ignore[no-untyped-def]
@@ -56,6 +59,12 @@ def _stage(graph: Graph, name: str, steps: Sequence[Step]) -> dg.AssetsDefinitio
     return run_stage
 
 
+def partitions_of(step: Step) -> dg.PartitionsDefinition:
+    if not step.cells:
+        return DATASETS
+    return dg.MultiPartitionsDefinition({PARTITIONS: DATASETS, "cell": dg.StaticPartitionsDefinition(step.cells)})
+
+
 def _spec(graph: Graph, step: Step) -> dg.AssetSpec:
     return dg.AssetSpec(
         asset_key(step.name),
@@ -69,18 +78,22 @@ def _spec(graph: Graph, step: Step) -> dg.AssetSpec:
         description=description(step),
         group_name=f"source_{step.source}" if step.source else step.schema,
         kinds={"duckdb" if isinstance(step, SqlStep) else "csv" if isinstance(step, RawStep) else "python"},
-        partitions_def=DATASETS,
+        partitions_def=partitions_of(step),
         skippable=True,
     )
 
 
 def _results(context: dg.AssetExecutionContext, graph: Graph) -> _Results:
+    # A sweep's partition is "cell|dataset", and one run may cover several cells.
+    first, last = (str(key).split("|") for key in context.partition_key_range)
+    swept = graph[".".join(next(iter(context.assets_def.keys)).path)].cells
     pipeline = Pipeline(
         graph=graph,
+        cells=swept[swept.index(first[0]) : swept.index(last[0]) + 1] if swept else (),
         may_train=not any(tag in context.run.tags for tag in _AUTOMATIC_RUN_TAGS),
         retrain=(context.op_execution_context.op_config or {}).get("retrain", False),
     )
-    dataset = pipeline.config.dataset(context.partition_key)
+    dataset = pipeline.config.dataset(first[-1])
     checked = context.selected_asset_check_keys
     keys = context.selected_asset_keys | {check.asset_key for check in checked}
     try:

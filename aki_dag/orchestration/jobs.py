@@ -1,4 +1,6 @@
-"""A job for each study, and one for everything."""
+"""A job for each study, one for each sweep, and one for everything else."""
+
+from typing import Any
 
 import dagster as dg
 
@@ -9,12 +11,21 @@ from aki_dag.studies.registry import STUDIES
 EVERYTHING = "everything"
 
 
-def build_jobs(graph: Graph) -> list["dg.JobDefinition"]:
-    selections = {EVERYTHING: ("Every table and study.", set(graph))}
+def build_jobs(graph: Graph) -> list[Any]:
+    """A sweep has partitions of its own, so it cannot share a job. The model step fits whatever it has left undone."""
+    sweeps = {name for name, step in graph.items() if step.cells}
+
+    def behind(target: str) -> set[str]:
+        plans = (graph.plan(graph.resolve(target), source) for source in graph.catalog.sources)
+        return {step.name for plan in plans for step in plan} - sweeps
+
+    selections = {EVERYTHING: ("Every table and study.", set(graph) - sweeps)}
     for name, study in STUDIES.items():
-        steps = {step.name for source in graph.catalog.sources for step in graph.plan(graph.resolve(name), source)}
-        selections[name] = (f"{study.question} From source files to the report.", steps)
+        selections[name] = (f"{study.question} From source files to the report.", behind(name))
+        if study.sweep_cells:
+            selections[f"{name}_prepare"] = ("All that the sweep needs.", behind(f"{name}.prepare"))
+            selections[f"{name}_sweep"] = (f"The models, cell by cell. Then `{name}` freezes them.", {f"{name}.sweep"})
     return [
-        dg.define_asset_job(name, [asset_key(step) for step in sorted(steps)], description=description)  # type: ignore[misc]
+        dg.define_asset_job(name, [asset_key(step) for step in sorted(steps)], description=description)
         for name, (description, steps) in selections.items()
     ]

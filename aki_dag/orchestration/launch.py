@@ -5,29 +5,41 @@ from collections.abc import Sequence
 import dagster as dg
 
 from aki_dag.config import Dataset
-from aki_dag.orchestration.assets import build_assets
+from aki_dag.orchestration.assets import TRAINING_STEPS, build_assets
 from aki_dag.orchestration.instance import open_instance
 from aki_dag.orchestration.metadata import asset_key
-from aki_dag.pipeline.model_step import ModelStep
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.pipeline.step import Step
 
 
 def launch(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset) -> list[str]:
-    """Returns the message of each failure."""
+    """Returns the message of each failure. A sweep is a run of its own, between what it needs and what needs it."""
+    for step in steps:
+        if step.cells and len(steps) > 1:
+            needed = {one.name for one in pipeline.graph.plan([step.name], dataset.format)}
+            before = [one for one in steps if one.name in needed and one is not step]
+            after = [one for one in steps if one.name not in needed]
+            runs = [(f"{job}_prepare", before), (f"{job}_sweep", [step]), (job, after)]
+            return next(filter(None, (launch(pipeline, name, part, dataset) for name, part in runs if part)), [])
+    tags = {"started_from": "command line"}
+    if cells := steps[0].cells:
+        tags["dagster/asset_partition_range_start"] = f"{cells[0]}|{dataset.name}"
+        tags["dagster/asset_partition_range_end"] = f"{cells[-1]}|{dataset.name}"
     selection = [asset_key(step.name) for step in steps]
     definitions = dg.Definitions(build_assets(pipeline.graph), jobs=[dg.define_asset_job(job, selection)])
     run_config = {
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-        "ops": {step.stage: {"config": {"retrain": pipeline.retrain}} for step in steps if isinstance(step, ModelStep)},
+        "ops": {
+            step.stage: {"config": {"retrain": pipeline.retrain}} for step in steps if isinstance(step, TRAINING_STEPS)
+        },
     }
     with open_instance(pipeline.config) as instance:
         result = definitions.resolve_job_def(job).execute_in_process(
             run_config,
             instance,
-            partition_key=dataset.name,
+            partition_key=None if cells else dataset.name,
             raise_on_error=False,
-            tags={"started_from": "command line"},
+            tags=tags,
         )
     failures = []
     for event in result.get_step_failure_events():

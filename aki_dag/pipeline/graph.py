@@ -12,6 +12,7 @@ from aki_dag.pipeline.raw_step import RawStep
 from aki_dag.pipeline.report_step import ReportStep
 from aki_dag.pipeline.sql_step import SqlStep
 from aki_dag.pipeline.step import Step
+from aki_dag.pipeline.sweep_steps import PrepareStep, SweepStep
 from aki_dag.studies.registry import STUDIES
 from aki_dag.warehouse.catalog import Catalog, packaged_catalog
 
@@ -26,6 +27,7 @@ class Graph(Mapping[str, Step]):
         steps += [SqlStep(catalog, file) for file in catalog.tables.values()]
         for study in STUDIES.values():
             steps += [kind(study) for kind in (ModelStep, PredictionsStep, ShapStep, AuditStep, ReportStep)]
+            steps += [PrepareStep(study), SweepStep(study)] if study.sweep_cells else []
         self._steps = {step.name: step for step in steps}
 
     def __getitem__(self, name: str) -> Step:

@@ -1,5 +1,6 @@
 """The step that trains a study, when its protocol has no frozen version."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,9 @@ class ModelStep(StudyStep):
         super().__init__(study)
         self.reads = (*study.training_tables, "attrition")
         self.other_tables = [self.table("split"), self.table("versions")]
+
+    def upstream(self, source: str) -> Sequence[str]:
+        return [*self.inputs(source), *([self.table("sweep")] if self.study.sweep_cells else [])]
 
     def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
         development = pipeline.development(self.study.name)

@@ -68,7 +68,6 @@ class PredictionsStep(VersionStep):
                 f"{features} of {dataset.name} was built under another protocol than {version.name}, so it was not "
                 f"scored. Undo the change to the SQL or parameters, or train a new version with `aki run {study}`."
             )
-        develop_on = version.manifest["develop_on"]
         path, ledger = pipeline.store.path(features, dataset.name), self.ledger(pipeline, dataset)
         scored = score(
             version,
@@ -92,8 +91,8 @@ class PredictionsStep(VersionStep):
             )
         if scored.not_external:
             notes.append(
-                f"{scored.not_external:,} points in {dataset.name} are of patients who developed the model in "
-                f"{develop_on}. They keep that part, and are left out of external validation."
+                f"{scored.not_external:,} points in {dataset.name} are of patients who helped to develop or "
+                "recalibrate the model. They keep that part, and are left out of external validation."
             )
         self.sign(pipeline, dataset, notes, added=scored.added, changed=scored.changed)
 
@@ -108,8 +107,11 @@ def _shares_people(pipeline: "Pipeline", dataset: Dataset, other: str) -> bool:
 
 class ShapStep(VersionStep):
     role = "shap"
-    reads = ("features", "predictions")
     description = "SHAP values of the selected model, for a seeded sample of the points that it was not developed on."
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self.reads = tuple(filter(None, ("features", "predictions", study.explains)))
 
     def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
         return {"its code": code_of("learning/explain.py")}
@@ -123,7 +125,10 @@ class ShapStep(VersionStep):
 
         version = self.version(pipeline)
         values = explain_held_out(
-            version, Tables(pipeline.store, self.study.name, dataset.name), self.ledger(pipeline, dataset)
+            version,
+            Tables(pipeline.store, self.study.name, dataset.name),
+            self.ledger(pipeline, dataset),
+            self.study.explains,
         )
         pipeline.store.write(self.name, dataset.name, version.name, values)
         self.sign(pipeline, dataset)

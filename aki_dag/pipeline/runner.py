@@ -1,7 +1,8 @@
 """Decides what is fresh, and builds what is not."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -41,6 +42,8 @@ class Pipeline:
     may_train: bool = True
     """False in runs that no person started."""
     retrain: bool = False
+    cells: Sequence[str] = ()
+    """Only these cells of a sweep, if given."""
     _obstacles: dict[tuple[str, str], str | None] = field(default_factory=dict)
     _engines: dict[str, Engine] = field(default_factory=dict)
     _recipes: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -173,7 +176,7 @@ class Pipeline:
 
     def _build(self, step: Step, dataset: Dataset) -> State:
         step.prepare(self, dataset)
-        with self.store.lock(step.lock_name(dataset)):
+        with self.store.lock(name) if (name := step.lock_name(dataset)) else nullcontext():
             started = time.perf_counter()
             expected, recorded = self.expected(step, dataset), step.recorded(self, dataset)
             if recorded and recorded.parts == expected.parts and not step.is_forced(self):

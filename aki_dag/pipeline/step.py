@@ -22,6 +22,8 @@ class Step(ABC):
     checks: Sequence[Check] = ()
     other_tables: Sequence[str] = ()
     """What it makes besides the table of its own name."""
+    cells: Sequence[str] = ()
+    """Set if it is partitioned by these as well as by dataset."""
     is_summary = False
     """A summary is brought up to date whenever all that it reads is."""
 
@@ -57,6 +59,7 @@ class Step(ABC):
         return False
 
     def lock_name(self, dataset: Dataset) -> str:
+        """Empty if it needs none."""
         return f"dataset-{dataset.name}"
 
     def prepare(self, pipeline: "Pipeline", dataset: Dataset) -> None:  # noqa: B027

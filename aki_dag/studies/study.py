@@ -20,12 +20,18 @@ class Study:
     """The group that evaluate.py reads, besides the seed."""
     results: Mapping[str, str]
     """The tables that evaluate.py returns, with their descriptions."""
+    unit: str = "stay_id"
+    """The id that `aki why` takes."""
     targets: tuple[str, ...] = ()
     """If it has several outcomes: each model names one, whose column in `outcomes` is `label_<target>`."""
     trains_on: tuple[str, ...] = ()
     """Its tables that training reads, besides features and outcomes."""
     audits_with: tuple[str, ...] = ()
     """The same for the audit, which always has `subsets` too."""
+    explains: str = ""
+    """A table whose points all get SHAP values, besides the sample."""
+    sweep_cells: tuple[str, ...] = ()
+    """The partitions of its model sweep, if it has one. Its design then has `prepare` and `sweep` too."""
     reads_in_parts: bool = False
     """Its predictions may not fit in memory, so evaluate.py gets a Vault and not its Evidence."""
 
@@ -35,12 +41,12 @@ class Study:
 
     def training_files(self) -> list[Path]:
         """Its Python files that have a say in the model."""
-        return [path for name in ("train", "design", "sampling") if (path := self.file(name)).exists()]
+        return [path for name in ("train", "design", "sampling", "sweep") if (path := self.file(name)).exists()]
 
     def audit_files(self) -> list[Path]:
         """Its Python files that may have a say in the audit: all but those of training and the report."""
         files = sorted(self.file("evaluate").parent.glob("*.py"))
-        return [path for path in files if not path.stem.startswith(("train", "design", "report", "published"))]
+        return [path for path in files if not path.stem.startswith(("train", "design", "sweep", "report", "published"))]
 
     def module(self, part: str) -> Any:
         """train, evaluate or report. They import heavy libraries, so only the step that uses one loads it."""

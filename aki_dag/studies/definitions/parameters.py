@@ -1,0 +1,74 @@
+"""Every number of the definitions study, grouped by what a change to it rebuilds."""
+
+from decimal import Decimal
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from aki_dag.parameters import AuditBase, Parameters, StudyParameters
+
+CELLS = tuple(f"0.{tenths}-{baseline}" for tenths in range(7) for baseline in ("min", "median", "mean"))
+"""Drop threshold and baseline. They are Dagster partitions, so they are fixed; `definitions.grid` has the same."""
+
+
+class CohortParameters(Parameters):
+    minimum_age: int = Field(19, ge=0)
+    """Youngest age kept."""
+    age_cap: int = Field(90, gt=0)
+    """Older patients count as this age."""
+    ward_hours: int = Field(6, ge=0, le=720)
+    """An admission begins on a ward if no ICU stay starts within this time."""
+    minimum_creatinines: int = Field(3, ge=1)
+    """Sampling times that the admission must have."""
+    minimum_egfr: int = Field(60, ge=0)
+    """Lowest eGFR on the first of them."""
+    fallback_days: int = Field(180, ge=7, le=3650)
+    """With no usable value in the past 7 days, the ratio's baseline is the latest of this long."""
+    lowest_increase: Decimal = Field(Decimal("0.15"), ge=0, le=5, decimal_places=2)
+    """The smallest `absolute_increase` of the grid, in mg/dL. It rises in steps of 0.01."""
+    highest_increase: Decimal = Field(Decimal("0.35"), ge=0, le=5, decimal_places=2)
+    """The largest."""
+    refined_increase: Decimal = Field(Decimal("0.30"), ge=0, le=5, decimal_places=2)
+    """That of `refined`, whose drop threshold is 0.3 and whose baseline is the minimum."""
+    horizon_days: int = Field(3, ge=1, le=30)
+    """A day's row is positive if onset comes within this long."""
+    carry_days: int = Field(14, ge=1, le=365)
+    """How long a laboratory value is carried forward."""
+    drug_days: int = Field(3, ge=1, le=365)
+    """How long a drug order counts."""
+    recovery_days: int = Field(7, ge=1, le=90)
+    """Recovery is judged on the last creatinine within this long after onset."""
+
+    @model_validator(mode="after")
+    def _keep_refined_in_the_grid(self) -> Self:
+        if not self.lowest_increase <= self.refined_increase <= self.highest_increase:
+            raise ValueError("refined_increase must lie between lowest_increase and highest_increase")
+        return self
+
+
+class TrainingParameters(Parameters):
+    seed: int = Field(20260908, ge=0, lt=2**31)
+    """Seed of the split, the models and the resamples."""
+    train_share: Decimal = Field(Decimal("0.80"), gt=0, lt=1)
+    """Share of the agreed admissions, and of the disputed ones, that fit the models. The rest are held out."""
+    imputed_below: float = Field(0.20, ge=0, le=1)
+    """A predictor that is missing less often is imputed by chained equations; the others get an indicator."""
+    learner: Literal["lightgbm", "catboost"] = "lightgbm"
+    """CatBoost needs the `catboost` extra."""
+    trees: int = Field(100, gt=0)
+    """Trees in each model."""
+    increase_step: int = Field(1, ge=1, le=100)
+    """Models are fitted for every this-many-th `absolute_increase`, and always for `refined` and the largest."""
+    target_recall: float = Field(0.70, gt=0, le=1)
+    """The recall at which precision is reported, and at which thresholds are set."""
+
+
+class AuditParameters(AuditBase):
+    older_from_age: int = Field(65, gt=0)
+    """Divides the `younger` and `older` subsets."""
+    grid_resamples: int = Field(200, ge=20, le=100_000)
+    """Resamples of admissions behind the intervals of each of the grid's models."""
+
+
+class DefinitionsParameters(AuditParameters, TrainingParameters, CohortParameters, StudyParameters):
+    """The `[studies.definitions]` section of aki.toml."""

@@ -1,0 +1,1 @@
+"""The definitions study's development."""
