@@ -8,7 +8,7 @@ from numpy.random import Generator
 from aki_dag.simulate.cohort import Cohort, hour_of, minute_in
 from aki_dag.simulate.columns import HOUR, Array, Events, chance, delay
 from aki_dag.simulate.course import HOURS
-from aki_dag.simulate.signals import Signal, as_entered, inspired_oxygen, measure
+from aki_dag.simulate.signals import Signal, State, as_entered, inspired_oxygen, measure
 
 VITALS = {
     "heart_rate": Signal(77, 0, 0.13, 0.08, illness=0.11),
@@ -47,7 +47,7 @@ def chart_bedside(rng: Generator, cohort: Cohort) -> dict[str, Events]:
     course, admissions = cohort.course, cohort.admissions
     visits = _rounds(rng, cohort, 4)
     at = visits.admission, hour_of(visits.minute)
-    readings = measure(rng, cohort, VITALS, *at)
+    readings = measure(rng, VITALS, State.in_course(cohort, *at), len(course.died))
     charts = {name: replace(visits, value=as_entered(rng, readings[name], VITALS[name].decimals)) for name in VITALS}
     for name in ("mean_pressure", "systolic_pressure", "diastolic_pressure"):  # Vasopressors call for a line.
         charts[f"arterial_{name}"] = charts[name].take(course.vasopressor[at])

@@ -8,6 +8,7 @@ from aki_dag.simulate.columns import DAY, HOUR, Array, Episodes, Events, chance,
 from aki_dag.simulate.course import HOURS
 from aki_dag.simulate.drugs import DRUGS
 from aki_dag.simulate.population import CONDITIONS
+from aki_dag.simulate.profiles import Profile
 
 # The share of infected and of other admissions that are cultured, and of infected cultures that grow.
 CULTURES = {"blood": (0.85, 0.08, 0.2), "urine": (0.5, 0.12, 0.3)}
@@ -54,18 +55,22 @@ def record_infusions(rng: Generator, cohort: Cohort) -> dict[str, Episodes]:
     return infusions
 
 
-def record_orders(rng: Generator, cohort: Cohort) -> dict[str, Episodes]:
+def write_orders(rng: Generator, profile: Profile, drug_starts: Array, discharge: Array) -> dict[str, Episodes]:
     """`stored` is the order's entry, which comes before its start."""
     orders = {}
-    for (name, drug), start in zip(DRUGS.items(), cohort.drug_starts.T, strict=True):
-        admission = np.flatnonzero(start < hour_of(cohort.discharge))
+    for (name, drug), start in zip(DRUGS.items(), drug_starts.T, strict=True):
+        admission = np.flatnonzero(start < hour_of(discharge))
         count, minute = len(admission), minute_in(rng, start[admission].astype(int))
         entered = minute - delay(rng, 40, count)
-        entered[chance(rng, 5 * cohort.profile.unstored_share, count)] = np.nan
-        until = np.minimum(minute + drug.hours * HOUR, cohort.discharge[admission])
-        order = Episodes(admission, minute, entered, np.ones(count), until)
-        orders[name] = order.take(cohort.has_feed("orders", admission))
+        entered[chance(rng, 5 * profile.unstored_share, count)] = np.nan
+        until = np.minimum(minute + drug.hours * HOUR, discharge[admission])
+        orders[name] = Episodes(admission, minute, entered, np.ones(count), until)
     return orders
+
+
+def record_orders(rng: Generator, cohort: Cohort) -> dict[str, Episodes]:
+    orders = write_orders(rng, cohort.profile, cohort.drug_starts, cohort.discharge)
+    return {name: order.take(cohort.has_feed("orders", order.admission)) for name, order in orders.items()}
 
 
 def record_cultures(rng: Generator, cohort: Cohort) -> dict[str, Events]:

@@ -82,9 +82,8 @@ def runs(path: Array) -> tuple[Array, Array, Array]:
 
 def draw_cohort(rng: Generator, profile: Profile, hospitals: Hospitals, patients: Array) -> Cohort:
     admissions = draw_admissions(rng, profile, hospitals, patients)
-    drug_starts = plan_drugs(rng, admissions)
+    drug_starts = plan_drugs(rng, admissions.infected, admissions.icu_hour)
     course = run_course(rng, profile, hospitals, admissions, drug_starts)
-    deaths_before = course.died.cumsum() - course.died
-    alive = np.flatnonzero(deaths_before == deaths_before[np.arange(len(deaths_before)) - admissions.number])
+    alive = admissions.alive(course.died)
     move_minute = rng.integers(0, MOVE_MINUTES, len(alive))
     return Cohort(profile, hospitals, admissions.take(alive), drug_starts[alive], course.take(alive), move_minute)

@@ -10,16 +10,17 @@ import pyarrow as pa
 
 from aki_dag.atomic import remove_drafts, write_text
 from aki_dag.errors import AkiError
-from aki_dag.simulate import eicu, eicu_layout, mimic, mimic_layout, truth
+from aki_dag.simulate import eicu, eicu_layout, mimic, mimic_ed, mimic_layout, truth
 from aki_dag.simulate.cohort import Cohort, draw_cohort
-from aki_dag.simulate.files import Files, Part
-from aki_dag.simulate.population import Hospitals, draw_hospitals
+from aki_dag.simulate.emergency_records import Emergency, record_emergency
+from aki_dag.simulate.files import Files, Group, Part
+from aki_dag.simulate.population import BLOCK, Hospitals, draw_hospitals
 from aki_dag.simulate.profiles import ACADEMIC, COMMUNITY, Profile
 from aki_dag.simulate.records import Records, keep_records
+from aki_dag.simulate.wards import Wards, record_wards
 from aki_dag.simulation_marker import MARKER
 
 MAX_PATIENTS = 3_000_000  # Ids then stay in their own ranges, and within 32 bits.
-BLOCK = 1_000  # Patients simulated together. Changing it changes every dataset.
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,16 @@ class Format:
     headers: Mapping[str, str]
     dictionaries: Callable[[Hospitals], dict[str, pa.Table]]
     parts: Callable[[Cohort, Records], Iterator[Part]]
+    beyond_icu: Callable[[Emergency, Wards], Iterator[Group]] | None = None
+
+
+def _mimic_beyond_icu(emergency: Emergency, wards: Wards) -> Iterator[Group]:
+    yield Group(emergency.encounters.patient, [*mimic_ed.parts(emergency), truth.visits_part(emergency)])
+    yield Group(wards.encounters.patient, [*mimic.ward_parts(wards), truth.wards_part(wards)])
 
 
 FORMATS = {
-    "mimic": Format(ACADEMIC, mimic_layout.HEADERS, mimic.dictionaries, mimic.parts),
+    "mimic": Format(ACADEMIC, mimic_layout.HEADERS, mimic.dictionaries, mimic.parts, _mimic_beyond_icu),
     "eicu": Format(COMMUNITY, eicu_layout.HEADERS, eicu.dictionaries, eicu.parts),
 }
 
@@ -42,7 +49,7 @@ def simulate(
     """Write a synthetic dataset, replacing any earlier simulation in the directory.
 
     The first N patients are the same whatever `patients` is, and one profile and seed give the same patients in
-    either format.
+    either format. MIMIC-IV adds an emergency patient and a ward patient for each of these ICU patients.
     """
     if format not in FORMATS:
         raise AkiError(f"There is no format {format!r} to simulate. Choose {' or '.join(FORMATS)}.")
@@ -69,7 +76,7 @@ def _claim(directory: Path, notice: str) -> None:
             f"{directory} is not empty and has no {MARKER}, so it may hold real data. "
             "Choose a new or empty folder. Nothing was changed."
         )
-    names = [truth.STAYS, truth.HOURLY, *(file for known in FORMATS.values() for file in known.headers)]
+    names = [*truth.FILES, *(file for known in FORMATS.values() for file in known.headers)]
     paths = [directory / name for name in names]
     folders = sorted({path.parent for path in paths} - {directory})
     if link := next((folder for folder in folders if folder.is_symlink()), None):
@@ -94,7 +101,12 @@ def _write(directory: Path, format: Format, profile: Profile, patients: int, see
             files.append(file, table)
         for first in range(0, patients, BLOCK):
             # The last block is simulated whole and then cut, so that its patients do not depend on the total.
-            rng = _stream(seed, 1, first // BLOCK)
-            cohort = draw_cohort(rng, profile, hospitals, first + np.arange(BLOCK))
+            block, members = first // BLOCK, first + np.arange(BLOCK)
+            rng = _stream(seed, 1, block)
+            cohort = draw_cohort(rng, profile, hospitals, members)
             parts = [*format.parts(cohort, keep_records(rng, cohort)), *truth.truth_parts(cohort)]
-            files.append_block(parts, cohort.admissions.patient, limit=patients)
+            groups = [Group(cohort.admissions.patient, parts)]
+            if format.beyond_icu:
+                emergency = record_emergency(_stream(seed, 2, block), profile, members)
+                groups += format.beyond_icu(emergency, record_wards(_stream(seed, 3, block), profile, members))
+            files.append_block(groups, limit=patients)

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from aki_dag.simulate.columns import Array, chance
-from aki_dag.simulate.population import Admissions
 
 
 class Drug(NamedTuple):
     share_if_infected: float
     share_otherwise: float
-    mean_wait_hours: float  # From ICU entry.
+    mean_wait_hours: float  # From ICU entry, or from admission for those who stay on a ward.
     hours: int
     toxicity: float = 0.0  # Log ratio of the rate of kidney insults.
     diuresis: float = 0.0  # Log ratio of urine flow.
@@ -31,11 +30,11 @@ DRUGS = {
 }
 
 
-def plan_drugs(rng: Generator, admissions: Admissions) -> Array:
+def plan_drugs(rng: Generator, infected: Array, from_hour: Array) -> Array:
     """The hour at which each drug starts, by admission and drug; infinite if it is not given."""
     if_infected, otherwise, wait, *_ = np.array(list(DRUGS.values())).T
-    share = otherwise + admissions.infected[:, None] * (if_infected - otherwise)
-    start = admissions.icu_hour[:, None] + np.floor(rng.exponential(wait, share.shape))
+    share = otherwise + infected[:, None] * (if_infected - otherwise)
+    start = from_hour[:, None] + np.floor(rng.exponential(wait, share.shape))
     return np.where(chance(rng, share, share.shape), start, np.inf)
 
 

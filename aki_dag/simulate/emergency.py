@@ -10,20 +10,20 @@ from aki_dag.simulate.columns import Array, Columns, chance
 
 # Log odds per unit: of `any`, and of follow-up. Age and the measurements are standard scores.
 EFFECTS = {
-    "age": (0.30, 0.35),
+    "age": (0.35, 0.35),
     "male": (0.15, 0.05),
     "ambulance": (0.20, 0.45),
     "minor_complaint": (-0.30, -0.50),
     "arrival_stage": (-0.50, 0.40),
     "heart_rate": (0.20, 0.25),
     "systolic_pressure": (-0.10, -0.10),
-    "bun": (0.65, 0.10),
-    "anion_gap": (0.25, 0.05),
+    "bun": (0.80, 0.10),
+    "anion_gap": (0.30, 0.05),
     "wbc": (0.05, 0.25),
-    "hemoglobin": (-0.40, -0.10),
+    "hemoglobin": (-0.50, -0.10),
 }
 PREDICTORS = tuple(EFFECTS)
-ANY_INTERCEPT, FOLLOW_UP_INTERCEPT = -4.22, -0.95
+ANY_INTERCEPT, FOLLOW_UP_INTERCEPT = -4.26, -0.86
 BLIND_SPOT = -8.0  # Added to the log odds of follow-up after a minor complaint.
 MU = 0.4
 
@@ -95,7 +95,7 @@ def draw_visits(
 
     risk_any = expit(ANY_INTERCEPT + danger)
     # Whoever arrives with AKI and gets worse reaches stage 2.
-    severe_if_any = np.where(column["arrival_stage"] > 0, 1, expit(-3.1 + 0.6 * danger))
+    severe_if_any = np.where(column["arrival_stage"] > 0, 1, expit(-2.9 + 0.55 * danger))
     worse = chance(rng, risk_any, visits)
     severe = worse & chance(rng, severe_if_any, visits)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,13 @@ class Part:
     def __init__(self, file: str, admission: Array, /, **columns: Any) -> None:
         self.file, self.admission = file, admission
         self.table = pa.table({name: _column(values, len(admission)) for name, values in columns.items()})
+
+
+class Group(NamedTuple):
+    """The parts that describe one table of encounters."""
+
+    patient: Array  # By encounter.
+    parts: Iterable[Part]
 
 
 def _column(values: Any, rows: int) -> pa.Array:
@@ -56,15 +63,17 @@ class Files(ExitStack):
         self._streams: dict[str, Any] = {}
         self._rows = dict.fromkeys(headers, 0)
 
-    def append_block(self, parts: Iterable[Part], patient: Array, limit: int) -> None:
+    def append_block(self, groups: Iterable[Group], limit: int) -> None:
         """Write the rows of patients numbered below `limit`, in patient order, so that more patients only add rows."""
-        by_file: dict[str, list[Part]] = {}
-        for part in parts:
-            by_file.setdefault(part.file, []).append(part)
+        by_file: dict[str, list[tuple[pa.Table, Array]]] = {}
+        for position, (patient, parts) in enumerate(groups):
+            for part in parts:
+                keys = np.stack([part.admission, np.full(len(part.admission), position), patient[part.admission]])
+                by_file.setdefault(part.file, []).append((part.table, keys))
         for file, pieces in by_file.items():
-            admission = np.concatenate([piece.admission for piece in pieces])
-            order = np.argsort(admission, kind="stable")[: np.count_nonzero(patient[admission] < limit)]
-            table = pa.concat_tables([piece.table for piece in pieces], promote_options="permissive")
+            keys = np.hstack([keys for _, keys in pieces])
+            order = np.lexsort(keys)[: np.count_nonzero(keys[-1] < limit)]
+            table = pa.concat_tables([table for table, _ in pieces], promote_options="permissive")
             self.append(file, table.take(order))
 
     def append(self, file: str, table: pa.Table) -> None:

@@ -1,5 +1,6 @@
 """When blood is drawn, what the laboratory finds, and when it says so. The ill are tested more."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ from numpy.random import Generator
 from aki_dag.simulate.cohort import Cohort, hour_of, minute_in
 from aki_dag.simulate.columns import DAY, HOUR, Array, Results, chance, delay
 from aki_dag.simulate.course import HOURS
-from aki_dag.simulate.signals import Signal, as_entered, inspired_oxygen, measure
+from aki_dag.simulate.population import BLOCK, Encounters
+from aki_dag.simulate.profiles import Profile
+from aki_dag.simulate.signals import Signal, State, as_entered, measure
 
 SPECIMENS_PER_PATIENT = 500  # Spaces the blocks' specimen ids; a patient averages a tenth of this.
 
@@ -95,22 +98,39 @@ def _add_gas_details(rng: Generator, values: dict[str, Array], oxygen: Array) ->
 
 
 def record_labs(rng: Generator, cohort: Cohort) -> Labs:
-    profile, labs = cohort.profile, Labs({}, {})
-    drawn_from, drawn_at = _draws(rng, cohort)
-    illness = cohort.course.illness[drawn_from, hour_of(drawn_at)]
-    next_specimen = 1 + cohort.admissions.patient[0] * SPECIMENS_PER_PATIENT
-    for title, panel in PANELS.items():
-        ordered = chance(rng, panel.share * illness**panel.per_illness, len(illness))
-        admission, minute = drawn_from[ordered], drawn_at[ordered]
-        count, hour = len(admission), hour_of(minute)
+    admission, minute = _draws(rng, cohort)
+    state = State.in_course(cohort, admission, hour_of(minute))
+    return run_panels(rng, cohort.profile, PANELS, cohort.admissions, state, minute, first_specimen(cohort.admissions))
+
+
+def first_specimen(encounters: Encounters, fifth: int = 0) -> int:
+    """Where a fifth of the block's specimen ids begins."""
+    return int(1 + (encounters.patient[0] + fifth * BLOCK // 5) * SPECIMENS_PER_PATIENT)
+
+
+def run_panels(
+    rng: Generator,
+    profile: Profile,
+    panels: Mapping[str, Panel],
+    encounters: Encounters,
+    state: State,
+    drawn_at: Array,
+    next_specimen: int,
+) -> Labs:
+    """Order and report the panels on each blood draw."""
+    labs = Labs({}, {})
+    for title, panel in panels.items():
+        ordered = chance(rng, panel.share * state.illness**panel.per_illness, len(drawn_at))
+        sampled, minute = state.take(ordered), drawn_at[ordered]
+        admission, count = sampled.admission, len(minute)
         stored = minute + delay(rng, 5 if title == "gas" else profile.result_minutes, count)
         stored[chance(rng, profile.unstored_share, count)] = np.nan
         specimens = Results(admission, minute, stored, np.zeros(count), next_specimen + np.arange(count))
         next_specimen += count
 
-        values = measure(rng, cohort, panel.signals, admission, hour)
+        values = measure(rng, panel.signals, sampled, len(encounters.patient))
         if title == "gas":
-            for name, detail in _add_gas_details(rng, values, inspired_oxygen(cohort, admission, hour)).items():
+            for name, detail in _add_gas_details(rng, values, sampled.oxygen).items():
                 labs.results[name] = replace(specimens, value=detail).take(~np.isnan(detail))
         for name, signal in panel.signals.items():
             decimals = profile.creatinine_decimals if name == "creatinine" else signal.decimals

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from aki_dag.simulate import mimic_hosp as hosp
 from aki_dag.simulate import mimic_layout as layout
 from aki_dag.simulate.cohort import Cohort
-from aki_dag.simulate.columns import DAY, HOUR, Array, Episodes, Events
-from aki_dag.simulate.files import Part, pick, text, text_where
-from aki_dag.simulate.population import Hospitals, calendar_year
+from aki_dag.simulate.columns import DAY, HOUR, Episodes, Events
+from aki_dag.simulate.files import Part, pick, text
+from aki_dag.simulate.population import Hospitalisations, Hospitals
 from aki_dag.simulate.records import Records
+from aki_dag.simulate.wards import Wards
 
 
 def dictionaries(_: Hospitals) -> dict[str, pa.Table]:
@@ -29,18 +30,23 @@ def dictionaries(_: Hospitals) -> dict[str, pa.Table]:
 
 
 def parts(cohort: Cohort, records: Records) -> Iterator[Part]:
-    for write in (_people, _labs, _diagnoses, _orders, _cultures, _bedside, _procedures, _infusions):
+    admissions = cohort.admissions
+    stays = Hospitalisations(
+        np.zeros(len(admissions.patient)), cohort.discharge, cohort.course.died, admissions.surgical
+    )
+    yield from hosp.people(admissions, stays)
+    yield from hosp.labs(admissions, stays, records.labs.results)
+    yield from hosp.diagnoses(admissions, {name: found.admission for name, found in records.diagnoses.items()})
+    yield from hosp.orders(admissions, records.orders)
+    for write in (_stays, _cultures, _bedside, _procedures, _infusions):
         yield from write(cohort, records)
 
 
-def _time(cohort: Cohort, admission: Array, minute: Array | int) -> Array:
-    """NaN minutes become missing times."""
-    return np.asarray((60.0 * (cohort.admissions.admitted_at[admission] + minute)).astype("datetime64[s]"))
-
-
-def _hosp(cohort: Cohort, table: str, admission: Array, **columns: Any) -> Part:
-    ids = {"subject_id": cohort.admissions.patient_id[admission], "hadm_id": cohort.admissions.admission_id[admission]}
-    return Part(f"{table}.csv.gz", admission, **ids | columns)
+def ward_parts(wards: Wards) -> Iterator[Part]:
+    yield from hosp.people(wards.encounters, wards.stays)
+    yield from hosp.labs(wards.encounters, wards.stays, wards.labs)
+    yield from hosp.diagnoses(wards.encounters, wards.diagnoses)
+    yield from hosp.orders(wards.encounters, wards.orders)
 
 
 def _icu(cohort: Cohort, table: str, events: Events, item: layout.Item, **columns: Any) -> Part:
@@ -50,143 +56,38 @@ def _icu(cohort: Cohort, table: str, events: Events, item: layout.Item, **column
         if isinstance(events, Episodes)
         else {"charttime": events.minute}
     )
-    columns |= {name: _time(cohort, admission, minute) for name, minute in times.items()}
+    columns |= {name: hosp.time(cohort.admissions, admission, minute) for name, minute in times.items()}
     stay_id = cohort.stays.stay_id[cohort.stay_at(admission, events.minute)]
-    return _hosp(cohort, f"icu/{table}", admission, stay_id=stay_id, itemid=item.itemid, **columns)
+    return hosp.part(cohort.admissions, f"icu/{table}", admission, stay_id=stay_id, itemid=item.itemid, **columns)
 
 
-def _admission_id_unless(cohort: Cohort, admission: Array, unlinked: Array) -> pa.Array:
-    return pa.array(cohort.admissions.admission_id[admission], mask=unlinked)
-
-
-def _people(cohort: Cohort, _: Records) -> Iterator[Part]:
-    admissions, stays, died = cohort.admissions, cohort.stays, cohort.course.died
-    everyone, surgical = np.arange(len(died)), admissions.surgical
-    admitted = _time(cohort, everyone, 0)
-    death = _time(cohort, everyone, np.where(died, cohort.discharge, np.nan))
-    first = np.flatnonzero(admissions.number == 0)
-    last = np.append(first[1:], len(died)) - 1
-    people = admissions.take(first)
-    yield Part(
-        "hosp/patients.csv.gz",
-        first,
-        subject_id=people.patient_id,
-        gender=pick(people.male, "F", "M"),
-        anchor_age=np.where(people.age > 89, 91, people.age),
-        anchor_year=calendar_year(people.admitted_at),
-        anchor_year_group=pick(people.patient, *layout.YEAR_GROUPS),
-        dod=death[last].astype("datetime64[D]"),
-    )
-    yield _hosp(
-        cohort,
-        "hosp/admissions",
-        everyone,
-        admittime=admitted,
-        dischtime=_time(cohort, everyone, cohort.discharge),
-        deathtime=death,
-        admission_type=pick(surgical, "EW EMER.", "ELECTIVE"),
-        admission_location=pick(surgical, "EMERGENCY ROOM", "PHYSICIAN REFERRAL"),
-        discharge_location=text_where(died, "DIED", pick(admissions.frailty > 0.5, "HOME", "SKILLED NURSING FACILITY")),
-        insurance=pick(admissions.age >= 65, "Other", "Medicare"),
-        language="ENGLISH",
-        race=pick(admissions.patient, *["WHITE"] * 4, "BLACK/AFRICAN AMERICAN", "HISPANIC OR LATINO", "UNKNOWN"),
-        hospital_expire_flag=died.astype(int),
-    )
-    yield _hosp(cohort, "hosp/services", everyone, transfertime=admitted, curr_service=pick(surgical, "MED", "SURG"))
+def _stays(cohort: Cohort, _: Records) -> Iterator[Part]:
+    stays, surgical = cohort.stays, cohort.admissions.surgical
     unit = pick(surgical[stays.admission], "Medical Intensive Care Unit (MICU)", "Surgical Intensive Care Unit (SICU)")
-    yield _hosp(
-        cohort,
+    yield hosp.part(
+        cohort.admissions,
         "icu/icustays",
         stays.admission,
         stay_id=stays.stay_id,
         first_careunit=unit,
         last_careunit=unit,
-        intime=_time(cohort, stays.admission, stays.entry),
-        outtime=_time(cohort, stays.admission, stays.exit),
+        intime=hosp.time(cohort.admissions, stays.admission, stays.entry),
+        outtime=hosp.time(cohort.admissions, stays.admission, stays.exit),
         los=(stays.exit - stays.entry) / DAY,
     )
-
-
-def _labs(cohort: Cohort, records: Records) -> Iterator[Part]:
-    for name, results in records.labs.results.items():
-        item, admission = layout.LABS[name], results.admission
-        if name == "arterial":
-            values = {"value": pick(results.value, "VEN.", "ART.")}
-        else:
-            text_only = np.isnan(results.value)
-            values = {
-                "value": text_where(text_only | (results.specimen % 97 == 0), "___", text(results.value)),
-                "valuenum": results.value,
-                "comments": pick(text_only, None, layout.TEXT_ONLY_COMMENT),
-            }
-        yield _hosp(
-            cohort,
-            "hosp/labevents",
-            admission,
-            hadm_id=_admission_id_unless(cohort, admission, (results.minute < 0) | (results.specimen % 50 == 0)),
-            specimen_id=results.specimen,
-            itemid=item.itemid,
-            charttime=_time(cohort, admission, results.minute),
-            storetime=_time(cohort, admission, results.stored),
-            valueuom=item.unit,
-            **values,
-        )
-
-
-def _diagnoses(cohort: Cohort, records: Records) -> Iterator[Part]:
-    listed = np.zeros(len(cohort.discharge), int)
-    for name, codes in layout.DIAGNOSES.items():
-        admission = records.diagnoses[name].admission
-        listed[admission] += 1
-        icd10 = cohort.admissions.patient[admission] % len(layout.YEAR_GROUPS) >= 2  # The later year groups.
-        coded = {"seq_num": listed[admission], "icd_code": pick(icd10, *codes), "icd_version": 9 + icd10}
-        yield _hosp(cohort, "hosp/diagnoses_icd", admission, **coded)
-
-
-def _orders(cohort: Cohort, records: Records) -> Iterator[Part]:
-    for position, (name, orders) in enumerate(records.orders.items()):
-        drug, dose, unit, route = layout.DRUGS[name]
-        admission, admissions = orders.admission, cohort.admissions.take(orders.admission)
-        sequence = 100 * admissions.number + position + 1
-        poe_id = pc.binary_join_element_wise(text(admissions.patient_id), text(sequence), "-")
-        prescription = {
-            "pharmacy_id": 100 * admissions.serial + position + 1,
-            "poe_id": poe_id,
-            "poe_seq": sequence,
-            "starttime": _time(cohort, admission, orders.minute),
-            "stoptime": _time(cohort, admission, orders.until),
-            "route": route,
-        }
-        rows = [{"drug_type": "MAIN", "drug": drug, "dose_val_rx": dose, "dose_unit_rx": unit}]
-        if name == "vancomycin":  # One order, two rows: the drug and its bag.
-            rows.append(
-                {"drug_type": "BASE", "drug": "Iso-Osmotic Dextrose", "dose_val_rx": "200", "dose_unit_rx": "mL"}
-            )
-        for row in rows:
-            yield _hosp(cohort, "hosp/prescriptions", admission, **prescription, **row)
-        entered = ~np.isnan(orders.stored)
-        yield _hosp(
-            cohort,
-            "hosp/poe",
-            admission[entered],
-            poe_id=poe_id.filter(entered),
-            poe_seq=sequence[entered],
-            ordertime=_time(cohort, admission, orders.stored)[entered],
-            order_type="Medications",
-            transaction_type="New",
-            order_status="Inactive",
-        )
 
 
 def _cultures(cohort: Cohort, records: Records) -> Iterator[Part]:
     for position, (name, cultures) in enumerate(records.cultures.items()):
         admission, serial = cultures.admission, cohort.admissions.serial[cultures.admission]
-        taken, stored = (_time(cohort, admission, minute) for minute in (cultures.minute, cultures.stored))
-        yield _hosp(
-            cohort,
+        taken, stored = (
+            hosp.time(cohort.admissions, admission, minute) for minute in (cultures.minute, cultures.stored)
+        )
+        yield hosp.part(
+            cohort.admissions,
             "hosp/microbiologyevents",
             admission,
-            hadm_id=_admission_id_unless(cohort, admission, cultures.minute < 0),
+            hadm_id=hosp.admission_id_unless(cohort.admissions, admission, cultures.minute < 0),
             micro_specimen_id=10 * serial + position + 1,
             chartdate=taken.astype("datetime64[D]").astype(taken.dtype),
             charttime=pa.array(taken, mask=serial % 40 == 0),
@@ -203,7 +104,7 @@ def _cultures(cohort: Cohort, records: Records) -> Iterator[Part]:
 
 def _bedside(cohort: Cohort, records: Records) -> Iterator[Part]:
     celsius = records.charts["temperature"]
-    charts = records.charts | {"temperature": replace(celsius, value=(1.8 * celsius.value + 32).round(1))}
+    charts = records.charts | {"temperature": replace(celsius, value=hosp.fahrenheit(celsius.value))}
     for name, events in charts.items():
         item, number = layout.CHARTS[name], events.value
         value = text(number)

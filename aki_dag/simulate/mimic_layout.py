@@ -48,6 +48,10 @@ HEADERS = {
         "ordercategorydescription patientweight totalamount totalamountuom isopenbag continueinnextdept "
         "statusdescription originalamount originalrate"
     ),
+    "ed/edstays.csv.gz": "subject_id hadm_id stay_id intime outtime gender race arrival_transport disposition",
+    "ed/triage.csv.gz": "subject_id stay_id temperature heartrate resprate o2sat sbp dbp pain acuity chiefcomplaint",
+    "ed/vitalsign.csv.gz": "subject_id stay_id charttime temperature heartrate resprate o2sat sbp dbp rhythm pain",
+    "ed/diagnosis.csv.gz": "subject_id stay_id seq_num icd_code icd_version icd_title",
 }
 
 
@@ -91,6 +95,8 @@ LABS = {
     "ptt": LabItem(51275, "PTT", "Blood", "Hematology", "sec"),
     "albumin": LabItem(50862, "Albumin", "Blood", "Chemistry", "g/dL"),
     "bilirubin": LabItem(50885, "Bilirubin, Total", "Blood", "Chemistry", "mg/dL"),
+    "troponin": LabItem(51003, "Troponin T", "Blood", "Chemistry", "ng/mL"),
+    "urine_specific_gravity": LabItem(51498, "Specific Gravity", "Urine", "Hematology", None),
     "urine_creatinine": LabItem(51082, "Creatinine, Urine", "Urine", "Chemistry", "mg/dL"),
     "whole_blood_creatinine": LabItem(52024, "Creatinine, Whole Blood", "Blood", "Blood Gas", "mg/dL"),
     "ph": LabItem(50820, "pH", "Blood", "Blood Gas", "units"),
@@ -201,5 +207,15 @@ DIAGNOSES = {
     "hypertension": ("4019", "I10"),
 }
 
+ED_VITALS = {
+    "temperature": "temperature",
+    "heart_rate": "heartrate",
+    "respiratory_rate": "resprate",
+    "spo2": "o2sat",
+    "systolic_pressure": "sbp",
+    "diastolic_pressure": "dbp",
+}
+
+RACES = (*["WHITE"] * 4, "BLACK/AFRICAN AMERICAN", "HISPANIC OR LATINO", "UNKNOWN")
 YEAR_GROUPS = ("2008 - 2010", "2011 - 2013", "2014 - 2016", "2017 - 2019", "2020 - 2022")
 TEXT_ONLY_COMMENT = 'Specimen labelled "hemolyzed", not reported.\nPlease send another.'

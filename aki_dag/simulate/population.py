@@ -1,6 +1,7 @@
 """Who comes to hospital, where, when and how ill: all that is settled before the first hour."""
 
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -8,6 +9,7 @@ from numpy.random import Generator
 from aki_dag.simulate.columns import DAY, Array, Columns, chance
 from aki_dag.simulate.profiles import Profile
 
+BLOCK = 1_000  # Patients simulated together. Changing it changes every dataset.
 MAX_ADMISSIONS = 3
 
 # Prevalence at average frailty, and its log ratio per SD of frailty.
@@ -37,38 +39,80 @@ class Hospitals(Columns):
 
 
 @dataclass(frozen=True)
-class Admissions(Columns):
-    """One row per hospitalisation, ordered by patient and time, with the person's traits repeated."""
+class Encounters(Columns):
+    """One row per contact with the hospital, ordered by patient and time, with the person's traits repeated."""
+
+    # Each kind of patient has its own ranges of ids.
+    MOST: ClassVar[int] = MAX_ADMISSIONS  # For one patient.
+    FIRST_PATIENT_ID: ClassVar[int] = 10_000_000
+    FIRST_SERIAL: ClassVar[int] = 0
+    SERIAL_TO_ID: ClassVar[int] = 20_000_000
 
     patient: Array  # Counted from 0 across the dataset.
     number: Array  # 0 for the patient's first.
-    hospital: Array
-    admitted_at: Array  # Minutes since 1970.
+    admitted_at: Array  # Minutes since 1970; in the emergency department, of arrival.
     age: Array
-    age_recorded: Array
     male: Array
-    height: Array
-    weight: Array
     frailty: Array  # Hidden; standard normal.
     conditions: Array  # One boolean field per condition.
+
+    @property
+    def patient_id(self) -> Array:
+        return self.FIRST_PATIENT_ID + self.patient
+
+    @property
+    def serial(self) -> Array:
+        """Unique in the dataset, and independent of how many patients are simulated."""
+        return np.asarray(self.FIRST_SERIAL + self.patient * self.MOST + self.number)
+
+    @property
+    def admission_id(self) -> Array:
+        return self.SERIAL_TO_ID + self.serial
+
+    def alive(self, died: Array) -> Array:
+        """The rows that no death precedes."""
+        deaths_before = died.cumsum() - died
+        return np.flatnonzero(deaths_before == deaths_before[np.arange(len(died)) - self.number])
+
+    def diagnosed(self, coded: Array) -> dict[str, Array]:
+        """The rows that list each chronic condition, of those that are coded at all."""
+        return {name: np.flatnonzero(self.conditions[name] & coded) for name in CONDITIONS}
+
+    @classmethod
+    def draw(
+        cls, rng: Generator, patients: Array, age: Array, male: Array, repeat_share: float, gap_days: tuple[int, int]
+    ) -> Self:
+        frailty = _draw_frailty(rng, age)
+        conditions = _draw_conditions(rng, frailty)
+        person, number, dates, years = _draw_dates(rng, len(patients), cls.MOST, repeat_share, gap_days)
+        return cls(
+            patients[person], number, dates, age[person] + years, male[person], frailty[person], conditions[person]
+        )
+
+
+@dataclass(frozen=True)
+class Admissions(Encounters):
+    """Hospitalisations that reach an ICU."""
+
+    hospital: Array
+    age_recorded: Array
+    height: Array
+    weight: Array
     baseline_creatinine: Array
     infected: Array
     surgical: Array
     severity: Array
     icu_hour: Array  # Of the first ICU entry.
 
-    @property
-    def patient_id(self) -> Array:
-        return 10_000_000 + self.patient
 
-    @property
-    def serial(self) -> Array:
-        """Unique in the dataset, and independent of how many patients are simulated."""
-        return np.asarray(self.patient * MAX_ADMISSIONS + self.number)
+@dataclass(frozen=True)
+class Hospitalisations(Columns):
+    """By encounter."""
 
-    @property
-    def admission_id(self) -> Array:
-        return 20_000_000 + self.serial
+    start: Array  # NaN if the patient was not admitted.
+    end: Array
+    died: Array
+    surgical: Array
 
 
 def calendar_year(minutes: Array) -> Array:
@@ -85,6 +129,35 @@ def draw_hospitals(rng: Generator, profile: Profile) -> Hospitals:
     return Hospitals(size / size.sum(), severity, insults, testing, feeds)
 
 
+def _draw_frailty(rng: Generator, age: Array) -> Array:
+    return np.asarray(0.5 * (age - 65) / 16 + rng.normal(0, 0.87, len(age)))
+
+
+def _draw_conditions(rng: Generator, frailty: Array) -> Array:
+    conditions = np.zeros(len(frailty), [(name, bool) for name in CONDITIONS])
+    for name, (prevalence, per_frailty) in CONDITIONS.items():
+        conditions[name] = chance(rng, prevalence * np.exp(per_frailty * frailty), len(frailty))
+    conditions["chronic_kidney_disease"] &= ~conditions["end_stage_kidney_disease"]
+    return conditions
+
+
+def draw_healthy_creatinine(rng: Generator, male: Array, frailty: Array) -> Array:
+    return np.asarray(rng.lognormal(np.log(np.where(male, 0.83, 0.65)) + 0.06 * frailty, 0.2))
+
+
+def _draw_dates(
+    rng: Generator, people: int, most: int, repeat_share: float, gap_days: tuple[int, int]
+) -> tuple[Array, Array, Array, Array]:
+    """Each encounter's person, number, time, and calendar years since that person's first."""
+    visits = np.minimum(rng.geometric(1 - repeat_share, people), most)
+    person, number = np.nonzero(np.arange(most) < visits[:, None])
+    first_day = rng.integers(140 * 365, 230 * 365, (people, 1))  # Shifted into the 22nd century, like MIMIC's dates.
+    days = first_day + rng.integers(*gap_days, (people, most)).cumsum(axis=1)
+    dates = days * DAY + rng.integers(0, DAY, days.shape)
+    years = calendar_year(dates)
+    return person, number, dates[person, number], years[person, number] - years[person, 0]
+
+
 def draw_admissions(rng: Generator, profile: Profile, hospitals: Hospitals, patients: Array) -> Admissions:
     """Every admission that these patients would have if they survived the earlier ones."""
     people = len(patients)
@@ -92,24 +165,15 @@ def draw_admissions(rng: Generator, profile: Profile, hospitals: Hospitals, pati
     male = chance(rng, 0.56, people)
     height = rng.normal(np.where(male, 176, 162), 7).round()
     weight = (rng.lognormal(np.log(27.5), 0.2, people) * (height / 100) ** 2).round(1)
-    frailty = 0.5 * (age - 65) / 16 + rng.normal(0, 0.87, people)
-    conditions = np.zeros(people, [(name, bool) for name in CONDITIONS])
-    for name, (prevalence, per_frailty) in CONDITIONS.items():
-        conditions[name] = chance(rng, prevalence * np.exp(per_frailty * frailty), people)
-    conditions["chronic_kidney_disease"] &= ~conditions["end_stage_kidney_disease"]
-    baseline = rng.lognormal(np.log(np.where(male, 0.83, 0.65)) + 0.06 * frailty, 0.2)
+    frailty = _draw_frailty(rng, age)
+    conditions = _draw_conditions(rng, frailty)
+    baseline = draw_healthy_creatinine(rng, male, frailty)
     baseline *= np.where(conditions["chronic_kidney_disease"], rng.lognormal(0.55, 0.25, people), 1)
     baseline *= np.where(conditions["end_stage_kidney_disease"], 8, 1)
 
-    visits = np.minimum(rng.geometric(1 - profile.readmitted_share, people), MAX_ADMISSIONS)
-    person, number = np.nonzero(np.arange(MAX_ADMISSIONS) < visits[:, None])
+    # The gaps are longer than any hospitalisation.
+    person, number, dates, years = _draw_dates(rng, people, MAX_ADMISSIONS, profile.readmitted_share, (30, 500))
     count = len(person)
-    # Shifted into the 22nd century, like MIMIC's dates; the gaps are longer than any hospitalisation.
-    first_day = rng.integers(140 * 365, 230 * 365, (people, 1))
-    days = first_day + rng.integers(30, 500, (people, MAX_ADMISSIONS)).cumsum(axis=1)
-    dates = days * DAY + rng.integers(0, DAY, days.shape)
-    years = calendar_year(dates)
-
     hospital = rng.choice(profile.hospitals, people, p=hospitals.share)[person]
     infected = chance(rng, profile.infected_share, count)
     surgical = ~infected & chance(rng, profile.surgical_share / (1 - profile.infected_share), count)
@@ -120,8 +184,8 @@ def draw_admissions(rng: Generator, profile: Profile, hospitals: Hospitals, pati
         patient=patients[person],
         number=number,
         hospital=hospital,
-        admitted_at=dates[person, number],
-        age=age[person] + years[person, number] - years[person, 0],
+        admitted_at=dates,
+        age=age[person] + years,
         age_recorded=~chance(rng, profile.ageless_share, people)[person],
         male=male[person],
         height=height[person],

@@ -7,9 +7,13 @@ from scipy.ndimage import minimum_filter1d
 
 from aki_dag.simulate.cohort import Cohort
 from aki_dag.simulate.columns import HOUR, Array
+from aki_dag.simulate.emergency_records import Emergency
 from aki_dag.simulate.files import Part
+from aki_dag.simulate.wards import Wards
 
 STAYS, HOURLY = "truth/stays.parquet", "truth/hours.parquet"
+VISITS, WARDS = "truth/visits.parquet", "truth/wards.parquet"
+FILES = STAYS, HOURLY, VISITS, WARDS
 
 
 def _has_risen(creatinine: Array) -> Array:
@@ -46,4 +50,32 @@ def truth_parts(cohort: Cohort) -> Iterator[Part]:
         baseline_creatinine=admissions.baseline_creatinine,
         aki_onset_hour=onset,
         died=stays.died,
+    )
+
+
+def visits_part(emergency: Emergency) -> Part:
+    encounters, visits = emergency.encounters, emergency.visits
+    hidden = ("risk_any", "risk_severe", "any", "severe", "chance_observed", "observed")
+    return Part(
+        VISITS,
+        np.arange(len(encounters.patient)),
+        patient_id=encounters.patient_id,
+        visit_id=encounters.visit_id,
+        eligible=emergency.eligible,
+        baseline_creatinine=emergency.baseline,
+        arrival_stage=visits.predictor("arrival_stage").astype(int),
+        **{name: getattr(visits, name) for name in hidden},
+    )
+
+
+def wards_part(wards: Wards) -> Part:
+    encounters, course = wards.encounters, wards.course
+    return Part(
+        WARDS,
+        np.arange(len(encounters.patient)),
+        patient_id=encounters.patient_id,
+        admission_id=encounters.admission_id,
+        baseline_creatinine=course.baseline,
+        injury_hour=np.where(course.injured, course.onset / HOUR, np.nan),
+        died=course.died,
     )

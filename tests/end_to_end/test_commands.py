@@ -7,7 +7,7 @@ def test_sql_prints_a_table_or_every_row_as_csv(trained):
     assert printed.splitlines() == ["text,number", *["'=1+1,-1.5"] * 20000]
     assert trained.values(
         "SELECT sum(records) FROM core.data_quality WHERE concept = 'patient' AND finding = 'kept'"
-    ) == [1200]
+    ) == [3600]
 
 
 def test_lineage_needs_no_data(site):

@@ -34,7 +34,7 @@ def test_more_patients_only_append_rows(either, patients, tmp_path):
     simulate(tmp_path, **either.arguments | {"patients": patients})
     for name, longer in either.csv().items():
         assert longer.startswith(gzip.decompress((tmp_path / name).read_bytes())), name
-    for name in ("truth/stays.parquet", "truth/hours.parquet"):
+    for name in (path.relative_to(either.directory) for path in either.directory.glob("truth/*")):
         shorter = pq.read_table(tmp_path / name)
         assert pq.read_table(either.directory / name).slice(0, shorter.num_rows).equals(shorter), name
     assert len(pq.read_table(tmp_path / "truth/stays.parquet")["patient_id"].unique()) == patients

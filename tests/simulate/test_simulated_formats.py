@@ -19,7 +19,8 @@ def demos():
 
 def test_files_and_headers_are_the_real_ones(either, demos):
     demo = demos / DEMOS[either.arguments["format"]]
-    real = {str(path.relative_to(demo)).lower(): path for path in demo.rglob("*.csv.gz")}
+    folders = demo, demos / "mimic-iv-ed-demo"
+    real = {str(path.relative_to(folder)).lower(): path for folder in folders for path in folder.rglob("*.csv.gz")}
     written = either.csv()
     assert len(written) >= 14
     for name, data in written.items():
@@ -65,6 +66,9 @@ MIMIC_QUIRKS = {
     "masked age": "patients WHERE anchor_age = '91'",
     "both code systems": "diagnoses_icd a, diagnoses_icd b WHERE a.icd_code = '5856' AND b.icd_code = 'N186'",
     "return to the ICU": "(SELECT 1 FROM icustays GROUP BY hadm_id HAVING count(*) > 1)",
+    "result after departure": """edstays JOIN labevents USING (subject_id)
+                                 WHERE itemid = '50912' AND charttime BETWEEN intime AND outtime
+                                 AND storetime > outtime AND labevents.hadm_id IS NULL""",
     "readmission": "(SELECT 1 FROM admissions GROUP BY subject_id HAVING count(*) > 1)",
 }
 EICU_QUIRKS = {
@@ -91,8 +95,11 @@ def test_eicu_has_the_quirk(eicu, quirk):
     assert eicu.one(f"SELECT count(*) FROM {EICU_QUIRKS[quirk]}") > 0
 
 
-def test_creatinine_has_one_decimal_in_mimic_and_two_in_eicu(mimic, eicu):
-    assert mimic.one("SELECT max(len(split_part(valuenum, '.', 2))) FROM labevents WHERE itemid = '50912'") == 1
+def test_creatinine_has_one_decimal_in_mimic_and_two_on_its_wards_and_in_eicu(mimic, eicu):
+    decimals = mimic.rows("""
+        SELECT subject_id::INT IN (SELECT patient_id FROM true_wards), max(len(split_part(valuenum, '.', 2)))
+        FROM labevents WHERE itemid = '50912' GROUP BY 1""")
+    assert dict(decimals) == {False: 1, True: 2}
     assert eicu.one("SELECT max(len(split_part(labresult, '.', 2))) FROM lab WHERE labname = 'creatinine'") == 2
 
 
@@ -100,7 +107,7 @@ def test_one_profile_gives_the_same_creatinines_in_both_formats(mimic, mimic_pat
     from_mimic = mimic.rows("""
         SELECT a.hadm_id, date_diff('minute', admittime::TIMESTAMP, charttime::TIMESTAMP),
                date_diff('minute', admittime::TIMESTAMP, storetime::TIMESTAMP), valuenum
-        FROM labevents l JOIN admissions a USING (subject_id)
+        FROM labevents l JOIN admissions a USING (subject_id) SEMI JOIN icustays USING (subject_id)
         WHERE itemid = '50912' AND charttime::TIMESTAMP BETWEEN admittime::TIMESTAMP - INTERVAL 1 DAY
                                                             AND dischtime::TIMESTAMP
         ORDER BY ALL""")
