@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 
-from aki_dag.studies.landmark.published import is_replication
+from aki_dag.studies.landmark.published import MIMIC
 from aki_dag.studies.landmark.report import render
 
 FULL_MIMIC = {"core.stays": 94_458, "core.patients": 364_627}
@@ -163,7 +163,7 @@ def test_later_patients_and_every_caution_are_reported(dataset, inputs, plain):
     ],
 )
 def test_anything_but_the_real_full_mimic_is_not_a_replication(dataset, departure):
-    assert not is_replication(dataset(**{"rows": FULL_MIMIC} | departure))
+    assert not MIMIC.matches(dataset(**{"rows": FULL_MIMIC} | departure))
 
 
 def test_the_page_says_whether_it_is_a_replication(dataset, inputs, plain):

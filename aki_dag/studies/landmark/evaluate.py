@@ -6,12 +6,12 @@ from aki_dag.evaluation import curves, describe, sizes
 from aki_dag.evaluation.audit import audit_table, comparison_table, resample
 from aki_dag.evaluation.evidence import Evidence
 from aki_dag.evaluation.importance import shap_ranking_table
+from aki_dag.evaluation.missing import missing_tables
 from aki_dag.evaluation.sample import labelled_samples, selected_model, with_subsets
 from aki_dag.evaluation.transport import transport_tables
 from aki_dag.studies.landmark.parameters import LandmarkParameters
 
 HELD_OUT = ("test", "external", "new")
-IDS = ["patient_id", "admission_id", "stay_id"]
 FOLLOW_UP_AMOUNTS = ["follow_up_hours", "window_creatinine_count", "hours_from_last_creatinine", "hours_to_first_rise"]
 FOLLOW_UP_FLAGS = [
     "ended_by_horizon",
@@ -28,7 +28,7 @@ BINARY = {"label", "male", "vancomycin_order", *FOLLOW_UP_FLAGS}
 def evaluate(evidence: Evidence, parameters: LandmarkParameters) -> dict[str, pd.DataFrame]:
     """The tables of `results.TABLES`, for one dataset."""
     predictions, outcomes, subsets = evidence.predictions, evidence.table("outcomes"), evidence.table("subsets")
-    predictors = evidence.table("features").set_index("point_id").drop(columns=IDS)
+    predictors = describe.predictors_of(evidence.table("features"))
     labelled = predictions.drop_duplicates("point_id").dropna(subset="label").set_index("point_id")
 
     held_out = labelled_samples(predictions, HELD_OUT)
@@ -51,19 +51,38 @@ def evaluate(evidence: Evidence, parameters: LandmarkParameters) -> dict[str, pd
         "shap_ranking": shap_ranking_table(
             evidence.table("shap"), resamples=parameters.resamples, seed=parameters.seed
         ),
-        "table_one": _table_one(labelled, predictors),
+        "table_one": describe.split_table(labelled, predictors, BINARY),
         "ascertainment": _ascertainment(outcomes, predictors),
         "outcome_counts": sizes.count_table(outcomes, ["outcome", "indeterminate_kind"]),
         "split_summary": sizes.split_summary_table(predictions),
         "sample_size": sizes.sample_size_table(labelled["label"][labelled["split"] == "train"], predictors.shape[1]),
+        **_corrected(predictions, outcomes, predictors, parameters),
         **transport_tables(evidence, parameters),
     }
 
 
-def _table_one(labelled: pd.DataFrame, predictors: pd.DataFrame) -> pd.DataFrame:
-    patients = labelled[["label"]].join(predictors)
-    groups = {split: patients[labelled["split"] == split] for split in sizes.SPLITS}
-    return describe.summary_table(groups, BINARY, by="split")
+def _corrected(
+    predictions: pd.DataFrame, outcomes: pd.DataFrame, predictors: pd.DataFrame, parameters: LandmarkParameters
+) -> dict[str, pd.DataFrame]:
+    """Everyone whose follow-up has ended shapes the weights. The test part or external dataset is scored."""
+    split = "external" if (predictions["split"] == "external").any() else "test"
+    ended = outcomes[outcomes["outcome"] != "pending"].set_index("point_id").sort_index()
+    scored = predictions[predictions["split"] == split]
+    return missing_tables(
+        predictors.reindex(ended.index),
+        ended["outcome"].map({"positive": 1.0, "negative": 0.0}),
+        ended["patient_id"],
+        {
+            str(model): rows.set_index("point_id")["risk"].reindex(ended.index)
+            for model, rows in scored.groupby("model", sort=False)
+        },
+        ended.index.isin(scored["point_id"]),
+        split=split,
+        reference="logistic",
+        parameters=parameters,
+        resamples=parameters.resamples,
+        seed=parameters.seed,
+    )
 
 
 def _ascertainment(outcomes: pd.DataFrame, predictors: pd.DataFrame) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from aki_dag.parameters import AuditBase, Parameters, StudyParameters
+from aki_dag.parameters import AuditBase, MissingOutcomeParameters, Parameters, StudyParameters
 
 
 class CohortParameters(Parameters):
@@ -76,7 +76,7 @@ class TrainingParameters(Parameters):
         return self
 
 
-class AuditParameters(AuditBase):
+class AuditParameters(MissingOutcomeParameters, AuditBase):
     older_from_age: int = Field(65, gt=0)
     """Divides the `younger` and `older` subsets."""
     recent_creatinine_hours: int = Field(12, ge=0)

@@ -7,6 +7,7 @@ from aki_dag.report.blocks import Block, Prose, Row, Section, Table
 from aki_dag.report.cells import Cell, decimal
 from aki_dag.report.explanation import shap
 from aki_dag.report.inputs import ReportInputs
+from aki_dag.report.missing import missing_outcomes
 from aki_dag.report.page import render_page
 from aki_dag.report.results import Results, records
 from aki_dag.report.small_counts import FEWEST_SHOWN, is_small, parts
@@ -127,8 +128,14 @@ def _interpretation(results: Results) -> list[Section]:
     roles = {"predictor": "predictors", "follow_up": "descriptors of follow-up"}
     labels = results.labels("outcomes", "features")
     compared = balance(results, "ascertainment", ("included", "indeterminate"), roles, labels)
+    target = (
+        "The target here is a rise before the patient’s follow-up ends, had creatinine been measured. Any sampled rise "
+        "counts as observed, while a negative outcome needs a late test, so expect mu to be above 0."
+    )
+    corrected = missing_outcomes(results, results.inputs.parameters.least_chance)
     return [
         Section("Whose outcome was seen", [Prose(lead), *compared]),
+        Section("Performance in everyone eligible", [Prose(target), *corrected]),
         Section("What drives the model", shap(results)),
     ]
 

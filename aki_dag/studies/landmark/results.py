@@ -1,5 +1,6 @@
 """The tables that the landmark evaluation publishes. No heavy imports, so that listing the assets is quick."""
 
+from aki_dag.studies.missing_results import MISSING_TABLES
 from aki_dag.studies.transport_results import TRANSPORT_TABLES
 
 TABLES: dict[str, str] = {
@@ -16,5 +17,6 @@ TABLES: dict[str, str] = {
     "outcome_counts": "One row per outcome and kind of indeterminate outcome: the number of patients.",
     "split_summary": "One row per model and split: patients, events, mean risk and alerts, with a label or not.",
     "sample_size": "One row per criterion of Riley's: the patients it requires, and those in the training part.",
+    **MISSING_TABLES,
     **TRANSPORT_TABLES,
 }
