@@ -50,13 +50,18 @@ class StoredVault:
         rows = rows.sort_values("model", key=lambda names: names.map(order), kind="stable", ignore_index=True)
         label = f"label_{target}" if target else "label"
         outcomes = self.table("outcomes", points=points).set_index("point_id")
-        # The admissions are upstream of every study's features, so the audit's freshness covers them.
-        hospitals = self.pipeline.read("core.admissions", self.dataset).set_index("admission_id")["hospital_id"]
         return Evidence(
             predictions=rows.assign(label=rows["point_id"].map(outcomes[label]).astype(float)),
             table=cache(partial(self.table, points=points)),
-            hospitals=outcomes.get("hospital_id", outcomes["admission_id"].map(hospitals.convert_dtypes())),
+            hospitals=self._hospitals(outcomes),
         )
+
+    def _hospitals(self, outcomes: pd.DataFrame) -> pd.Series:
+        if "hospital_id" in outcomes:
+            return outcomes["hospital_id"]
+        # The admissions are upstream of such a study's features, so the audit's freshness covers them.
+        hospitals = self.pipeline.read("core.admissions", self.dataset).set_index("admission_id")["hospital_id"]
+        return outcomes["admission_id"].map(hospitals.convert_dtypes())
 
     @property
     def _is_development(self) -> bool:
