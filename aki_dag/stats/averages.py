@@ -39,11 +39,11 @@ class Averages:
             values[model] = {metric: ratio(next(sums), total) for metric in ("brier", "log_loss", "mean_risk")}
             values[model]["event_rate"] = ratio(events, total)
         for model in self._alerts:
-            values[model] |= _confusion_metrics(*(next(sums) for _ in COUNT_METRICS))
+            values[model] |= confusion_metrics(*(next(sums) for _ in COUNT_METRICS))
         return values
 
 
-def _confusion_metrics(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> dict[str, Floats]:
+def confusion_metrics(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> dict[str, Floats]:
     total = tp + fp + fn + tn
     return {
         "sensitivity": ratio(tp, tp + fn),

@@ -1,0 +1,26 @@
+"""One target's results, in the form that the shared sections expect of a study with only one."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from aki_dag.report.results import Results
+
+
+def narrowed(results: Results, target: str, selected: str) -> Results:
+    """Only that target's models, and its rows of the tables that name a target or a model. It becomes the `topic`."""
+    manifest = results.inputs.manifest
+    models = {name: model for name, model in manifest["models"].items() if model["target"] == target}
+
+    def table(name: str) -> pd.DataFrame:
+        rows = results.dataset.table(name)
+        if "target" in rows:
+            return rows[rows["target"] == target]
+        return rows[rows["model"].isin(list(models))] if "model" in rows else rows
+
+    return replace(
+        results,
+        inputs=replace(results.inputs, manifest={**manifest, "selected": selected, "models": models}),
+        dataset=replace(results.dataset, table=table),
+        topic=target,
+    )

@@ -1,0 +1,133 @@
+"""The emergency study's report."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from aki_dag.report import performance, provenance, summary
+from aki_dag.report.audit import subset_audit
+from aki_dag.report.blocks import Block, Prose, Section
+from aki_dag.report.explanation import shap
+from aki_dag.report.inputs import ReportInputs
+from aki_dag.report.missing import missing_outcomes
+from aki_dag.report.page import render_page
+from aki_dag.report.results import Results
+from aki_dag.report.targets import narrowed
+from aki_dag.report.thresholds import by_threshold
+from aki_dag.report.transport import is_spent, recalibration_notice, transport_sections
+from aki_dag.studies.emergency import published, report_cohort, report_methods
+from aki_dag.studies.emergency.evaluate import CROSS_VALIDATION, SELECTED
+from aki_dag.studies.emergency.parameters import TARGETS
+
+NAMES = {"any": "Any new or worse AKI", "severe": "Severe AKI"}
+UNIT = "visits"
+
+
+def render(inputs: ReportInputs) -> dict[str, str]:
+    test, new = (Results(inputs, inputs.development, split, unit=UNIT) for split in ("test", "new"))
+    external = [Results(inputs, dataset, "external", unit=UNIT) for dataset in inputs.external]
+    external = [results for results in external if not is_spent(results)]
+    arrivals = [new] if len(new.rows("mean_risks")) else []
+    tests = _by_target(test)
+    opening = [
+        *map(_verdict, tests),
+        *summary.cautions(inputs),
+        *recalibration_notice(inputs),
+        Prose(f"{inputs.question} {_design(inputs)}"),
+        *(block for results in tests for block in summary.headline(results)),
+    ]
+    sections = [
+        Section("Cohort", report_cohort.visits(test)),
+        Section("Development", report_methods.development(test, tests)),
+        *(
+            Section(NAMES[results.topic], [_cross_validation(results), *_evaluation(results), _explanation(results)])
+            for results in tests
+        ),
+        Section("Beside the paper", published.comparison({results.topic: results for results in tests})),
+        Section("Beyond the test part", _overview(test, [*arrivals, *external]), [test.dataset, *inputs.external]),
+        *(Section("Patients who arrived after training", list(map(_held_out, _by_target(new)))) for new in arrivals),
+        *map(_external, external),
+        Section("Look-ahead checks", provenance.look_ahead(inputs)),
+        Section("Data quality", provenance.data_quality(inputs)),
+        Section("Provenance", provenance.provenance(inputs)),
+        Section("Reading this report", summary.reading_notes(inputs, delong=True)),
+    ]
+    return render_page(inputs, "Acute kidney injury after the emergency department", opening, sections)
+
+
+def _by_target(results: Results) -> list[Results]:
+    return [narrowed(results, target, f"{target}_{SELECTED}") for target in TARGETS]
+
+
+def _verdict(test: Results) -> Block:
+    verdict = summary.sample_size_verdict(test)
+    return replace(verdict, title=f"{NAMES[test.topic]}: {verdict.title.replace('The', 'the', 1)}")
+
+
+def _design(inputs: ReportInputs) -> str:
+    dataset = inputs.development
+    return (
+        "The prediction is made when a visit’s first creatinine becomes known. The outcome `any` is a KDIGO stage "
+        f"above that on arrival within {inputs.parameters.follow_up_hours} hours of leaving, and `severe` is such a "
+        "rise to stage 2 or 3. With no follow-up creatinine the outcome is missing, so XGBoost was trained under four "
+        f"treatments of that, on {dataset.name} ({provenance.describe_source(dataset)})."
+    )
+
+
+def _cross_validation(test: Results) -> Section:
+    folds = replace(test, split=CROSS_VALIDATION)
+    lead = (
+        "Each visit of the earlier era has its risks from models that never saw the patient. The same visits chose the "
+        "models’ settings, so these figures may be a little optimistic. Only the AUROC has an interval here."
+    )
+    compared = [*performance.discrimination(folds), performance.delong_tests(folds)] if folds.labelled else []
+    return Section("Cross-validation", [Prose(lead), *compared, *report_methods.mean_risks(folds)])
+
+
+def _evaluation(results: Results) -> list[Section]:
+    unobserved = [
+        *report_methods.mean_risks(results),
+        *missing_outcomes(results, results.inputs.parameters.least_chance, unit=UNIT),
+    ]
+    everyone = Section("Visits with no follow-up", unobserved)
+    if not results.labelled:
+        return [everyone]
+    compared = [
+        *performance.discrimination(results),
+        performance.delong_tests(results),
+        *performance.paired_differences(results),
+    ]
+    return [
+        Section("Performance on observed outcomes", [*compared, *performance.alerts(results), *by_threshold(results)]),
+        Section("Calibration and net benefit", performance.calibration(results, smoothed=False)),
+        everyone,
+        Section("Audit by subset", subset_audit(results)),
+    ]
+
+
+def _explanation(results: Results) -> Section:
+    return Section("What drives the model", shap(results, dots=UNIT))
+
+
+def _overview(test: Results, others: Sequence[Results]) -> list[Block]:
+    if not others:
+        return [Prose("There is no external validation. Add another dataset with `aki add` and run the study again.")]
+    tables = [
+        replace(performance.across_datasets(everywhere), name=f"datasets-{everywhere[0].topic}")
+        for everywhere in zip(*map(_by_target, (test, *others)), strict=True)
+    ]
+    return [Prose("The frozen models and thresholds were applied unchanged. Each dataset’s results follow."), *tables]
+
+
+def _held_out(results: Results) -> Section:
+    explained = [_explanation(results)] if results.split == "external" else []
+    return Section(NAMES[results.topic], [*summary.headline(results), *_evaluation(results), *explained])
+
+
+def _external(results: Results) -> Section:
+    targets = _by_target(results)
+    blocks = [
+        Section("Cohort", report_cohort.visits(results)),
+        *map(_held_out, targets),
+        *transport_sections(targets[0]),
+    ]
+    return Section(f"External validation on {results.dataset.name}", blocks, [results.dataset])

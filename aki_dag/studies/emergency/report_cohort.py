@@ -1,0 +1,70 @@
+"""The visits: their flow, their outcomes by era, their stages and their characteristics."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from aki_dag.report import cohort
+from aki_dag.report.blocks import Block, Prose, Row, Table
+from aki_dag.report.cells import Cell, number
+from aki_dag.report.results import Results, records
+from aki_dag.report.small_counts import parts
+from aki_dag.studies.emergency.evaluate import SPLITS
+
+_ERAS = {
+    "train": "Train: the earlier era",
+    "test": "Test: the later era, new patients",
+    "returning": "Returning: later visits of training patients",
+    "new": "New: added after training",
+    "external": "External",
+}
+_STAGES = range(4)
+_NO_FOLLOW_UP = -1
+
+
+def visits(results: Results) -> list[Block]:
+    flow = cohort.flow(results, *_splits(results))
+    if results.table("by_era").empty:
+        return [flow, Prose(f"No visit in {results.dataset.name} can be described.")]
+    labels = {"followed_up": "Outcome observed"} | results.labels("features")
+    blocks = [
+        flow,
+        _stage_flow(results),
+        *cohort.table_one(results, labels, folded=True, source="by_era", whom=results.unit),
+    ]
+    if results.table("by_site").empty:
+        return [*blocks, Prose(f"{results.dataset.name} does not tell sites apart, so nothing is shown by site.")]
+    by_site = replace(results, topic="sites")
+    return [*blocks, *cohort.table_one(by_site, labels, folded=True, source="by_site", by="site", whom=results.unit)]
+
+
+def _splits(results: Results) -> list[Block]:
+    sizes = results.table("outcome_counts").groupby("split")["n"].sum()
+    splits = [split for split in SPLITS if split in sizes]
+    if len(splits) < 2:
+        return []
+    rows: list[Row] = [
+        {"Split": _ERAS[split], "Visits": cell} for split, cell in zip(splits, parts(list(sizes[splits])), strict=True)
+    ]
+    note = "Returning patients helped to develop the models, so their later visits are counted and never evaluated."
+    caption = f"How the visits of {results.dataset.name} are used."
+    return [Table(results.dataset_file("splits"), caption, rows, note, display="unnumbered")]
+
+
+def _stage_flow(results: Results) -> Table:
+    flow = results.table("stage_flow").fillna({"peak_stage": _NO_FOLLOW_UP})
+    # Other tables give the visits with no follow-up, with no event and with each event. Each total hides its own parts.
+    totals: dict[tuple[bool, ...], dict[tuple[int, int], int]] = defaultdict(dict)
+    for row in records(flow):
+        arrival, peak = int(row.arrival_stage), int(row.peak_stage)
+        totals[peak == _NO_FOLLOW_UP, peak > arrival, peak > max(arrival, 1)][arrival, peak] = row.n
+    cells: dict[tuple[int, int], Cell] = {}
+    for counts in totals.values():
+        cells.update(zip(counts, parts(list(counts.values())), strict=True))
+    headings = {peak: f"Peak stage {peak}" for peak in _STAGES} | {_NO_FOLLOW_UP: "No follow-up"}
+    rows: list[Row] = [
+        {"On arrival": f"Stage {arrival}"}
+        | {heading: cells.get((arrival, peak), number(0)) for peak, heading in headings.items()}
+        for arrival in _STAGES[:-1]
+    ]
+    caption = f"Visits in {results.dataset.name}, from the stage on arrival to the peak stage in follow-up."
+    return Table(results.dataset_file("stage-flow"), caption, rows, "Stage 0 is no AKI.")
