@@ -49,6 +49,10 @@ class Timeline:
     def is_case(self) -> Flags:
         return self.encounters["onset_hour"].notna().to_numpy()
 
+    def patients(self, encounters: Indices | slice = slice(None)) -> Indices:
+        """Numbered as the audit numbers them, so that the same encounters get the same resamples."""
+        return pd.factorize(self.encounters["patient_id"].iloc[encounters])[0]
+
     def column(self, name: str) -> Floats:
         return self.encounters[name].to_numpy(dtype=float, na_value=np.nan)
 
@@ -95,7 +99,7 @@ def at_lead(timeline: Timeline, alert: Flags, screened: Flags, lead: ArrayLike) 
     encounters, rows = timeline.before_event(lead)
     case = timeline.is_case[encounters]
     passed = {"passed_on": (screened[rows], np.ones(len(rows)))}
-    return Figures(case, timeline.encounters["patient_id"].iloc[encounters], _confusion(case, alert[rows]) | passed)
+    return Figures(case, timeline.patients(encounters), _confusion(case, alert[rows]) | passed)
 
 
 def until_event(timeline: Timeline, alert: Flags, window: tuple[float, float]) -> Figures:
@@ -109,7 +113,7 @@ def until_event(timeline: Timeline, alert: Flags, window: tuple[float, float]) -
         "first_alert_lead": np.where(case, seen.first_lead, np.nan),
     }
     ratios = _confusion(case, seen.timely > 0) | {"cases_alerted": (case & (seen.alerts > 0), case)}
-    return Figures(case, timeline.encounters["patient_id"], ratios, medians)
+    return Figures(case, timeline.patients(), ratios, medians)
 
 
 def whole_stays(timeline: Timeline, alert: Flags, window: tuple[float, float], snooze: int) -> Figures:
@@ -125,7 +129,7 @@ def whole_stays(timeline: Timeline, alert: Flags, window: tuple[float, float], s
         "sensitivity": (seen.timely > 0, case),
         "timely_share": (seen.timely, seen.alerts),
     }
-    return Figures(case, timeline.encounters["patient_id"], ratios)
+    return Figures(case, timeline.patients(), ratios)
 
 
 def lead_rows(
@@ -134,7 +138,7 @@ def lead_rows(
     """Rows of `BY_LEAD`, from `longest` hours before the event to 1."""
     for lead in range(longest, 0, -1):
         encounters, rows = timeline.before_event(lead)
-        case, patients = timeline.is_case[encounters], timeline.encounters["patient_id"].iloc[encounters]
+        case, patients = timeline.is_case[encounters], timeline.patients(encounters)
         metrics = ("auroc", "average_precision")
         values = bootstrap(case, {"": risk[rows]}, clusters=patients, metrics=metrics, resamples=resamples, seed=seed)
         yield from ({**key, "lead": lead, **_finding(metric, found, case)} for metric, found in values[""].items())

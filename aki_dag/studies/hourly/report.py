@@ -84,9 +84,11 @@ def _held_out(results: Results) -> list[Block]:
 
 
 def _evaluation(results: Results) -> list[Block]:
+    if results.rows("whole_stays").empty:
+        return []
     whole_stays = Section("Replay over whole stays", report_replay.whole_stays(results))
     if not results.labelled:
-        return [whole_stays] if len(results.rows("whole_stays")) else []
+        return [whole_stays]
     at_lead = [
         *report_development.by_split(results),
         *performance.discrimination(results),

@@ -108,8 +108,8 @@ def cascade_tables(results: Results) -> list[Block]:
     shown = [results.selected, *cascades(results.topic)]
     lead = (
         f"The first model screens, at its threshold for {results.inputs.parameters.screen_sensitivity:.0%} sensitivity "
-        "on the tuning part. The second decides at its usual threshold, in the same hour. A cascade can only remove "
-        "alerts, and spares the second model the hours that are not passed on."
+        "on the tuning part. The second decides at its usual threshold, in the same hour. A cascade alerts in no "
+        "more hours than the second model alone, and spares it the hours that are not passed on."
     )
     at_lead = TIMELY | {"passed_on": Metric("Share passed on")}
     return [
@@ -128,8 +128,8 @@ def example(test: Results) -> list[Block]:
     onset = float(course["hour"][course["series"] == "onset"].iloc[0])
     threshold = test.inputs.manifest["models"][test.selected]["threshold"]
     caption = (
-        f"The case with the median onset in {test.where}, whatever its risks from `{test.selected}`. The red line is "
-        "its onset and the dotted line is the alert threshold. Urine is over 6 hours. These are one patient’s values."
+        f"The case with the median onset in {test.where}, whatever its risks from `{test.selected}`. The vertical "
+        "line is its onset, and the dotted one the threshold. Urine is over 6 hours. These are one patient’s values."
     )
     draw = partial(time_figures.course, panels, onset, levels={_COURSE["risk"]: threshold}, steps=_COURSE["stage"])
     return [Columns([Figure(test.file("course"), caption, draw)])]
