@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aki_dag.config import data_folder, load_config
-from aki_dag.errors import AkiError, suggestion
-from aki_dag.studies.registry import STUDIES
+from aki_dag.studies.registry import study_named
 from aki_dag.warehouse.frozen import Archive
 
 if TYPE_CHECKING:
@@ -32,8 +31,7 @@ def connect(folder: str | Path | None = None) -> "duckdb.DuckDBPyConnection":
 
 def load_model(study: str, version: str | int | None = None, *, folder: str | Path | None = None) -> "ModelSet":
     """A frozen version of a study's models, by default the current one, after checking that it is intact."""
-    if study not in STUDIES:
-        raise AkiError(f"There is no study {study}.{suggestion(study, STUDIES)}")
+    study_named(study)
     archive = Archive(data_folder(folder), study)
     found = archive.require_current() if version is None else archive.version(f"v{str(version).removeprefix('v')}")
     from aki_dag.learning.freeze import load

@@ -179,6 +179,37 @@ def use(study: str, version: str) -> None:
 
 
 @aki.command()
+@click.argument("study")
+@click.option("--dataset", metavar="NAME", required=True)
+@click.option("--pending", is_flag=True, help="Print only the patients who are still there.")
+def score(study: str, dataset: str, pending: bool) -> None:
+    """Print the frozen model's risks as CSV. It never trains."""
+    from aki_dag.commands.score import score
+
+    score(study, dataset, pending)
+
+
+@aki.command()
+@click.argument("name", type=click.Choice(["mimic-iv-demo", "mimic-iv-ed-demo", "eicu-demo"]))
+@click.option("--mirror", default="https://physionet.org/files", show_default=True, help="Where to fetch it from.")
+def download(name: str, mirror: str) -> None:
+    """Fetch an open PhysioNet demo, check it, and add it."""
+    from aki_dag.commands.download import download
+
+    download(name, mirror)
+
+
+@aki.command()
+@click.option("--reclaim", is_flag=True, help="Remove caches, unfinished files and removed datasets' tables.")
+@click.option("--tables", is_flag=True, help="With --reclaim, also the tables that a run can rebuild.")
+def disk(reclaim: bool, tables: bool) -> None:
+    """Show or reclaim disk space. Frozen versions are never touched."""
+    from aki_dag.commands.disk import disk
+
+    disk(reclaim, tables)
+
+
+@aki.command()
 def verify() -> None:
     """Check every frozen hash again."""
     from aki_dag.commands.verify import verify
@@ -204,3 +235,9 @@ def main() -> None:
         sys.exit(1)
     except (AkiError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        # Such as Dagster's own database on a full disk.
+        if os.environ.get("AKI_DEBUG"):
+            raise
+        cause = str(error).partition("\n")[0]
+        sys.exit(f"Error: {type(error).__name__}: {cause} (AKI_DEBUG=1 shows where)")

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,12 +17,14 @@ from aki_dag.atomic import write_text
 from aki_dag.concept_parameters import ConceptParameters
 from aki_dag.errors import AkiError, suggestion
 from aki_dag.parameters import Parameters, StudyParameters
+from aki_dag.refresh_parameters import RefreshParameters
 from aki_dag.simulation_marker import is_simulated
 from aki_dag.studies.registry import STUDIES
 
 FORMAT_VERSION = 1
 SECTIONS: dict[str, type[Parameters]] = {
     "concepts": ConceptParameters,
+    "refresh": RefreshParameters,
     **{f"studies.{name}": study.parameters for name, study in STUDIES.items()},
 }
 _Section = TypeVar("_Section", bound=Parameters)
@@ -38,6 +40,7 @@ class _TopLevel(Parameters):
     format_version: int = FORMAT_VERSION
     datasets: dict[str, dict[str, Any]] = Field(default_factory=dict)
     concepts: dict[str, Any] = Field(default_factory=dict)
+    refresh: dict[str, Any] = Field(default_factory=dict)
     studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
@@ -55,6 +58,7 @@ class Config:
     datasets: Mapping[str, Dataset]
     concepts: ConceptParameters
     studies: Mapping[str, StudyParameters]
+    refresh: RefreshParameters = field(default_factory=RefreshParameters)
 
     def dataset(self, name: str) -> Dataset:
         if name not in self.datasets:
@@ -108,7 +112,13 @@ def load_config(folder: Path | None = None) -> Config:
         name: _validate(study.parameters, top.studies.get(name, {}), path, f"studies.{name}.")
         for name, study in STUDIES.items()
     }
-    return Config(folder, datasets, _validate(ConceptParameters, top.concepts, path, "concepts."), studies)
+    return Config(
+        folder,
+        datasets,
+        _validate(ConceptParameters, top.concepts, path, "concepts."),
+        studies,
+        _validate(RefreshParameters, top.refresh, path, "refresh."),
+    )
 
 
 def check_dataset_name(name: str) -> None:

@@ -2,15 +2,18 @@
 
 import dagster as dg
 
+from aki_dag.config import load_config
 from aki_dag.orchestration.assets import build_assets
 from aki_dag.orchestration.jobs import build_jobs
-from aki_dag.orchestration.sensors import dataset_partitions
+from aki_dag.orchestration.schedules import nightly_refresh
+from aki_dag.orchestration.sensors import changed_files, housekeeping
 from aki_dag.pipeline.graph import packaged_graph
 
 defs = dg.Definitions(
     assets=build_assets(packaged_graph()),
     jobs=build_jobs(packaged_graph()),
-    sensors=[dataset_partitions],
+    schedules=[nightly_refresh(load_config().refresh)],
+    sensors=[changed_files, housekeeping],
     # A process for each op would spend most of a run on imports.
     executor=dg.in_process_executor,
 )

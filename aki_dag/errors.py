@@ -8,6 +8,10 @@ class AkiError(Exception):
     """Something the user can put right. The message says what, where, and what to do; it never quotes a patient row."""
 
 
+class NotYet(AkiError):
+    """A step has to wait for another dataset's run, which will then do its work."""
+
+
 class CheckError(AkiError):
     """A table failed one of its checks, and was not published."""
 

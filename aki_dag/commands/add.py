@@ -28,7 +28,7 @@ def add(name: str, paths: Sequence[Path]) -> None:
         f"{verb} {name}: {'simulated ' if dataset.simulated else ''}{source.title} in {' and '.join(map(str, roots))}"
     )
     pipeline = Pipeline(load_config())
-    if (pipeline.config.folder / "dagster").exists():
+    if (pipeline.config.folder / "dagster" / "history").exists():
         # A UI that is already up can then run the dataset at once.
         from aki_dag.orchestration.instance import open_instance
 

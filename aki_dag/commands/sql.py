@@ -18,13 +18,18 @@ def sql(query: str, as_csv: bool) -> None:
         try:
             if as_csv:
                 db.execute(query)
-                writer = csv.writer(sys.stdout, lineterminator="\n")
-                writer.writerow(as_text(column[0]) for column in db.description or ())
-                while rows := db.fetchmany(10_000):
-                    writer.writerows(map(as_text, row) for row in rows)
+                print_csv(db)
             elif (result := db.sql(query)) is not None:
                 result.show(max_rows=SHOWN_ROWS, max_width=None if sys.stdout.isatty() else 10_000)
         except duckdb.CatalogException as error:
             raise AkiError(f"{error}\nA table appears once it is built: `aki status` lists them.") from None
         except duckdb.Error as error:
             raise AkiError(str(error)) from None
+
+
+def print_csv(db: duckdb.DuckDBPyConnection) -> None:
+    """The result of the connection's last query."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(as_text(column[0]) for column in db.description or ())
+    while rows := db.fetchmany(10_000):
+        writer.writerows(map(as_text, row) for row in rows)

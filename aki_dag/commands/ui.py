@@ -7,6 +7,7 @@ import sys
 from aki_dag.config import load_config
 from aki_dag.errors import AkiError
 from aki_dag.orchestration.instance import dagster_home, open_instance
+from aki_dag.orchestration.schedules import nightly_refresh
 
 LOOPBACK = "127.0.0.1"
 
@@ -14,6 +15,7 @@ LOOPBACK = "127.0.0.1"
 def ui(port: int) -> None:
     """Become `dagster dev`, so that it gets this process's signals and stops its own children."""
     config = load_config()
+    nightly_refresh(config.refresh)  # A bad schedule gets a plain message here, and a traceback in the UI.
     try:
         socket.create_server((LOOPBACK, port)).close()
     except OSError as error:

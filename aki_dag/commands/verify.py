@@ -9,7 +9,7 @@ def verify() -> None:
     folder = data_folder()
     if not folder.is_dir():
         raise AkiError(f"There is no data folder {folder}.")
-    archives = [Archive(folder, path.name) for path in sorted(folder.glob("frozen/*/"))]
+    archives = [Archive(folder, path.name, rereads=True) for path in sorted(folder.glob("frozen/*/"))]
     problems = []
     for archive in archives:
         versions = archive.versions()

@@ -8,9 +8,9 @@ import duckdb
 import pandas as pd
 
 from aki_dag.api import connect
-from aki_dag.errors import AkiError, suggestion
+from aki_dag.errors import AkiError
 from aki_dag.pipeline.runner import Pipeline
-from aki_dag.studies.registry import STUDIES
+from aki_dag.studies.registry import STUDIES, study_named
 from aki_dag.warehouse.catalog import ID_COLUMNS
 from aki_dag.warehouse.checks import exclusions_table
 
@@ -18,8 +18,7 @@ SHOWN_REASONS = 8
 
 
 def why(study: str, stay_id: str, dataset: str | None) -> None:
-    if study not in STUDIES:
-        raise AkiError(f"There is no study {study}.{suggestion(study, STUDIES)}")
+    study_named(study)
     pipeline = Pipeline()
     names = [pipeline.config.dataset(dataset).name] if dataset else list(pipeline.config.datasets)
     built = [name for name in names if pipeline.store.stamp(f"{study}.attrition", name)]

@@ -1,22 +1,16 @@
 """Finding a download's files, whatever their case and packaging, and noticing when they change."""
 
-import json
 import os
-import time
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from aki_dag.atomic import write_text
 from aki_dag.errors import AkiError
-from aki_dag.hashing import digest, file_digest, file_state
 from aki_dag.warehouse.sources import RawTable, Source
 
 SUFFIXES = (".parquet", ".csv.gz", ".csv")
 """In order of preference: a gzip has a checksum, while a half-unzipped CSV beside it does not."""
 
 _SEARCH_DEPTH = 5
-_CLOCK_TICK_NS = 50_000_000
 
 
 def locate(table: RawTable, roots: Iterable[Path]) -> Path | None:
@@ -74,22 +68,6 @@ def _search(path: Path, signs: Mapping[Source, Sequence[RawTable]]) -> list[tupl
             return found
         level = [entry for folder in level for entry in _entries(folder).values() if entry.is_dir()]
     return []
-
-
-def content_hash(path: Path, cache_folder: Path) -> str:
-    """The file's SHA-256, read again only if the system says that the file was touched."""
-    entry = cache_folder / f"{digest(str(path))}.json"
-    state = file_state(path)
-    with suppress(OSError, ValueError):
-        cached_state, cached_hash = json.loads(entry.read_bytes())
-        if cached_state == state:
-            return str(cached_hash)
-    # A second write within the same tick of the file system's clock would leave the state as it is.
-    is_settled = abs(time.time_ns() - state[-1]) > _CLOCK_TICK_NS
-    checksum = file_digest(path)
-    if is_settled:
-        write_text(entry, json.dumps([state, checksum]))
-    return checksum
 
 
 def _entries(folder: Path) -> dict[str, Path]:

@@ -7,7 +7,9 @@ import dagster as dg
 from aki_dag.errors import AkiError, CheckError
 from aki_dag.orchestration.instance import DATASETS, PARTITIONS
 from aki_dag.orchestration.metadata import asset_key, description, result_metadata
+from aki_dag.orchestration.refresh import NO_TRAINING
 from aki_dag.pipeline.announce import announce, say
+from aki_dag.pipeline.audit_step import AuditStep
 from aki_dag.pipeline.graph import Graph
 from aki_dag.pipeline.model_step import ModelStep
 from aki_dag.pipeline.raw_step import RawStep
@@ -19,7 +21,7 @@ from aki_dag.pipeline.views import update_views_file
 
 TRAINING_STEPS = (ModelStep, PrepareStep)
 """Those whose op takes `retrain`."""
-_AUTOMATIC_RUN_TAGS = ("dagster/schedule_name", "dagster/sensor_name", "dagster/auto_materialize")
+_NO_TRAINING_TAGS = (*NO_TRAINING, "dagster/schedule_name", "dagster/sensor_name", "dagster/auto_materialize")
 _Results = Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]
 
 
@@ -40,7 +42,8 @@ def _stage(graph: Graph, name: str, steps: Sequence[Step]) -> dg.AssetsDefinitio
             dg.AssetCheckSpec(check.name, asset=asset_key(step.name), description=check.description, blocking=True)
             for step in steps
             for check in step.checks
-        ],
+        ]
+        + [dg.AssetCheckSpec(step.warning, asset=asset_key(step.name)) for step in steps if step.warning],
         config_schema={"retrain": retrain} if isinstance(steps[0], TRAINING_STEPS) else None,
         can_subset=True,
     )
@@ -90,7 +93,7 @@ def _results(context: dg.AssetExecutionContext, graph: Graph) -> _Results:
     pipeline = Pipeline(
         graph=graph,
         cells=swept[swept.index(first[0]) : swept.index(last[0]) + 1] if swept else (),
-        may_train=not any(tag in context.run.tags for tag in _AUTOMATIC_RUN_TAGS),
+        may_train=not any(tag in context.run.tags for tag in _NO_TRAINING_TAGS),
         retrain=(context.op_execution_context.op_config or {}).get("retrain", False),
     )
     dataset = pipeline.config.dataset(first[-1])
@@ -105,11 +108,24 @@ def _results(context: dg.AssetExecutionContext, graph: Graph) -> _Results:
                 version = dg.DataVersion(state.stamp.fingerprint if state.stamp else "not applicable")
                 metadata = result_metadata(pipeline, state, dataset)
                 yield dg.MaterializeResult(asset_key=key, data_version=version, metadata=metadata)
+                if isinstance(state.step, AuditStep) and state.kind == "built":
+                    # A model's performance is known only once it is audited, so it is filed under the model now.
+                    model = asset_key(state.step.table("model"))
+                    context.log_event(dg.AssetObservation(model, partition=dataset.name, metadata=metadata))
             # A table is published only once it has passed its checks.
             for check in state.step.checks:
                 if dg.AssetCheckKey(key, check.name) in checked:
                     note = None if state.stamp else f"Not applicable: {state.reason}."
                     yield dg.AssetCheckResult(passed=True, asset_key=key, check_name=check.name, description=note)
+            if state.step.warning and dg.AssetCheckKey(key, state.step.warning) in checked:
+                notes = state.stamp.notes if state.stamp else ()
+                yield dg.AssetCheckResult(
+                    passed=not notes,
+                    asset_key=key,
+                    check_name=state.step.warning,
+                    severity=dg.AssetCheckSeverity.WARN,
+                    description=" ".join(notes) or None,
+                )
     finally:
         if problem := update_views_file(pipeline):
             say(problem)

@@ -1,15 +1,19 @@
 """The Dagster history that the command line and the UI share."""
 
 import os
+import shutil
 from pathlib import Path
 
 import dagster as dg
+from filelock import Timeout
 
 from aki_dag.atomic import write_text
 from aki_dag.config import Config
 from aki_dag.warehouse.store import Store
 
 PARTITIONS = "dataset"
+ALIVE_TAG = "aki/lock"
+"""Names the lock that a run's process holds for as long as it lives."""
 DATASETS = dg.DynamicPartitionsDefinition(name=PARTITIONS)
 
 
@@ -24,9 +28,18 @@ def open_instance(config: Config) -> dg.DagsterInstance:
     """The data folder's instance, with one partition for each dataset."""
     # Two first runs at once would both try to create Dagster's tables.
     with Store(config.folder).lock("dagster"):
-        os.environ["DAGSTER_HOME"] = str(dagster_home(config.folder))
+        home = dagster_home(config.folder)
+        # Dagster cannot open tables that it was killed while creating.
+        unfinished = home / "being-created"
+        if unfinished.exists() or not (home / "history").exists():
+            unfinished.touch()
+            for name in ("history", "schedules"):
+                shutil.rmtree(home / name, ignore_errors=True)
+        os.environ["DAGSTER_HOME"] = str(home)
         instance = dg.DagsterInstance.get()
         sync_partitions(instance, config)
+        unfinished.unlink(missing_ok=True)
+    fail_abandoned_runs(instance, config.folder)
     return instance
 
 
@@ -36,3 +49,16 @@ def sync_partitions(instance: dg.DagsterInstance, config: Config) -> None:
         instance.add_dynamic_partitions(PARTITIONS, added)
     for name in set(known) - config.datasets.keys():
         instance.delete_dynamic_partition(PARTITIONS, name)
+
+
+def fail_abandoned_runs(instance: dg.DagsterInstance, folder: Path) -> None:
+    """A killed run would show as running for ever, and keep a place in the queue."""
+    unfinished = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
+    for run in instance.get_runs(dg.RunsFilter(statuses=unfinished)):
+        if name := run.tags.get(ALIVE_TAG):
+            try:
+                with Store(folder).lock(name).acquire(timeout=0):
+                    if (latest := instance.get_run_by_id(run.run_id)) and not latest.is_finished:
+                        instance.report_run_failed(latest, "Its process was killed. Run it again to go on from there.")
+            except Timeout:
+                continue

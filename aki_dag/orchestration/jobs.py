@@ -5,6 +5,7 @@ from typing import Any
 import dagster as dg
 
 from aki_dag.orchestration.metadata import asset_key
+from aki_dag.orchestration.refresh import NO_TRAINING, REFRESH_JOB
 from aki_dag.pipeline.graph import Graph
 from aki_dag.studies.registry import STUDIES
 
@@ -25,7 +26,13 @@ def build_jobs(graph: Graph) -> list[Any]:
         if study.sweep_cells:
             selections[f"{name}_prepare"] = ("All that the sweep needs.", behind(f"{name}.prepare"))
             selections[f"{name}_sweep"] = (f"The models, cell by cell. Then `{name}` freezes them.", {f"{name}.sweep"})
+    selections[REFRESH_JOB] = ("New data through the frozen models. It never trains.", set(graph) - sweeps)
     return [
-        dg.define_asset_job(name, [asset_key(step) for step in sorted(steps)], description=description)
+        dg.define_asset_job(
+            name,
+            [asset_key(step) for step in sorted(steps)],
+            description=description,
+            run_tags=NO_TRAINING if name == REFRESH_JOB else None,
+        )
         for name, (description, steps) in selections.items()
     ]

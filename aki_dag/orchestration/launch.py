@@ -1,13 +1,15 @@
 """Runs steps as a Dagster run in this process, recorded in the history that the UI shows."""
 
+import os
 from collections.abc import Sequence
 
 import dagster as dg
 
 from aki_dag.config import Dataset
 from aki_dag.orchestration.assets import TRAINING_STEPS, build_assets
-from aki_dag.orchestration.instance import open_instance
+from aki_dag.orchestration.instance import ALIVE_TAG, open_instance
 from aki_dag.orchestration.metadata import asset_key
+from aki_dag.orchestration.refresh import NO_TRAINING
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.pipeline.step import Step
 
@@ -21,7 +23,8 @@ def launch(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset
             after = [one for one in steps if one.name not in needed]
             runs = [(f"{job}_prepare", before), (f"{job}_sweep", [step]), (job, after)]
             return next(filter(None, (launch(pipeline, name, part, dataset) for name, part in runs if part)), [])
-    tags = {"started_from": "command line"}
+    alive = f"run-{os.getpid()}"
+    tags = {"started_from": "command line", ALIVE_TAG: alive, **({} if pipeline.may_train else NO_TRAINING)}
     if cells := steps[0].cells:
         tags["dagster/asset_partition_range_start"] = f"{cells[0]}|{dataset.name}"
         tags["dagster/asset_partition_range_end"] = f"{cells[-1]}|{dataset.name}"
@@ -33,7 +36,7 @@ def launch(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset
             step.stage: {"config": {"retrain": pipeline.retrain}} for step in steps if isinstance(step, TRAINING_STEPS)
         },
     }
-    with open_instance(pipeline.config) as instance:
+    with open_instance(pipeline.config) as instance, pipeline.store.lock(alive):
         result = definitions.resolve_job_def(job).execute_in_process(
             run_config,
             instance,

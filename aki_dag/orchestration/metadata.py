@@ -7,6 +7,9 @@ import dagster as dg
 import pyarrow.parquet as pq
 
 from aki_dag.config import Dataset
+from aki_dag.orchestration.figures import auroc_figure
+from aki_dag.pipeline.audit_step import AuditStep
+from aki_dag.pipeline.model_step import ModelStep
 from aki_dag.pipeline.raw_step import RawStep
 from aki_dag.pipeline.report_step import ReportStep
 from aki_dag.pipeline.runner import Pipeline, State
@@ -34,8 +37,10 @@ def result_metadata(pipeline: Pipeline, state: State, dataset: Dataset) -> dict[
     metadata: dict[str, Any] = {"status": state.kind, "simulated": dataset.simulated, **state.stamp.details}
     if state.stamp.notes:
         metadata["notes"] = dg.MetadataValue.md("\n\n".join(state.stamp.notes))
-    if isinstance(step, ReportStep):
+    if isinstance(step, ModelStep | AuditStep | ReportStep):
         metadata["report"] = dg.MetadataValue.path(pipeline.store.report(step.study.name))
+    if isinstance(step, AuditStep) and (figure := auroc_figure(pipeline, step.study.name, dataset)):
+        metadata["figure"] = dg.MetadataValue.md(figure)
     if isinstance(step, RawStep | SqlStep):
         file = pq.read_metadata(pipeline.store.path(step.name, dataset.name))
         comments = step.file.columns if isinstance(step, SqlStep) else {}

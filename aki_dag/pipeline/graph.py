@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from aki_dag.errors import AkiError, suggestion
 from aki_dag.pipeline.audit_step import AuditStep
+from aki_dag.pipeline.drift_step import DriftStep
 from aki_dag.pipeline.model_step import ModelStep
 from aki_dag.pipeline.prediction_steps import PredictionsStep, ShapStep
 from aki_dag.pipeline.raw_step import RawStep
@@ -26,7 +27,7 @@ class Graph(Mapping[str, Step]):
         steps: list[Step] = [RawStep(catalog, table) for table in catalog.raw_tables.values()]
         steps += [SqlStep(catalog, file) for file in catalog.tables.values()]
         for study in STUDIES.values():
-            steps += [kind(study) for kind in (ModelStep, PredictionsStep, ShapStep, AuditStep, ReportStep)]
+            steps += [kind(study) for kind in (ModelStep, PredictionsStep, ShapStep, AuditStep, DriftStep, ReportStep)]
             steps += [PrepareStep(study), SweepStep(study)] if study.sweep_cells else []
         self._steps = {step.name: step for step in steps}
 

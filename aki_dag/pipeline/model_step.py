@@ -35,6 +35,8 @@ class ModelStep(StudyStep):
         development = pipeline.development(self.study.name)
         if development and development != dataset:
             return f"{self.study.name} develops on {development.name}; {dataset.name} is external validation"
+        if not pipeline.may_train and not pipeline.archive(self.study.name).current():
+            return f"{self.study.name} has no frozen model, and only a run that a person starts may train"
         return None
 
     def material(self, pipeline: "Pipeline", dataset: Dataset) -> dict[str, str]:
@@ -67,8 +69,18 @@ class ModelStep(StudyStep):
                     )
                 version = self._train(pipeline, dataset, protocol, data)
             archive.make_current(version)
+            if pipeline.config.studies[study].develop_on is None:
+                save_parameter(pipeline.store.folder, study, "develop_on", dataset.name)
         version = self.version(pipeline)
-        self.sign(pipeline, dataset, _notes(version, data), selected=version.manifest["selected"])
+        selected = version.manifest["selected"]
+        self.sign(
+            pipeline,
+            dataset,
+            _notes(version, data),
+            selected=selected,
+            threshold=version.manifest["models"][selected]["threshold"],
+            points=sum(part["n"] for part in version.manifest["parts"].values()),
+        )
 
     def _train(self, pipeline: "Pipeline", dataset: Dataset, protocol: Protocol, data: dict[str, str]) -> Version:
         from aki_dag.evaluation.shift import reference_table
@@ -90,8 +102,6 @@ class ModelStep(StudyStep):
         tables = Tables(pipeline.store, study, dataset.name)
         with pipeline.store.lock(f"versions-{study}"):
             version = train_version(tables, design, manifest, protocol.document(), reference_table)
-        if parameters.develop_on is None:
-            save_parameter(pipeline.store.folder, study, "develop_on", dataset.name)
         return version
 
 

@@ -52,7 +52,9 @@ class PredictionsStep(VersionStep):
 
     def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
         development = pipeline.development(self.study.name)
-        if development in (None, dataset) or not pipeline.may_train:
+        if not pipeline.may_train:
+            return None if pipeline.archive(self.study.name).current() else f"{self.study.name} has no frozen model"
+        if development in (None, dataset):
             return None
         if development and Protocol(pipeline, self.study, development.name).version():
             return None

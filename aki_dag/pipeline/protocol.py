@@ -22,6 +22,8 @@ _FITTING_CODE = tuple(
         "candidates",
         "design",
         "develop",
+        "fit_cache",
+        "imputation",
         "screening",
         "split",
         "surrogate",

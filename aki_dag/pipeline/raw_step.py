@@ -16,9 +16,10 @@ from aki_dag.atomic import publishing
 from aki_dag.config import Dataset
 from aki_dag.errors import AkiError
 from aki_dag.hashing import digest
-from aki_dag.ingest.files import content_hash, locate
+from aki_dag.ingest.files import locate
 from aki_dag.pipeline.step import Step
 from aki_dag.warehouse.catalog import Catalog
+from aki_dag.warehouse.hash_cache import content_hash
 from aki_dag.warehouse.sources import RawTable
 from aki_dag.warehouse.store import Stamp
 
@@ -50,7 +51,7 @@ class RawStep(Step):
         return {"the needed rows or columns": digest([asdict(self.table), kept])}
 
     def material(self, pipeline: "Pipeline", dataset: Dataset) -> dict[str, str]:
-        return {"the source file": content_hash(self.file(dataset), pipeline.store.folder / "cache" / "hashes")}
+        return {"the source file": content_hash(self.file(dataset), pipeline.store.folder)}
 
     def file(self, dataset: Dataset) -> Path:
         if path := locate(self.table, dataset.paths):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from aki_dag.atomic import write_text
 from aki_dag.config import Dataset
-from aki_dag.errors import AkiError
+from aki_dag.errors import AkiError, NotYet
 from aki_dag.hashing import digest, file_digest
 from aki_dag.pipeline.raw_step import RawStep
 from aki_dag.pipeline.study_step import PACKAGE, StudyStep
@@ -28,7 +28,7 @@ class ReportStep(StudyStep):
     description = "One self-contained HTML page over all datasets, with its tables as CSV and its figures as SVG."
 
     def upstream(self, source: str) -> Sequence[str]:
-        return [self.table("audit"), self.table("attrition")]
+        return [self.table(name) for name in ("audit", "drift", "attrition")]
 
     def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
         return pipeline.obstacle(pipeline.graph[self.table("audit")], dataset)
@@ -44,7 +44,7 @@ class ReportStep(StudyStep):
 
     def prepare(self, pipeline: "Pipeline", dataset: Dataset) -> None:
         """Score the datasets whose own runs came before the model, as happens in a backfill."""
-        steps = [self.table(name) for name in ("predictions", "shap", "audit")]
+        steps = [self.table(name) for name in ("predictions", "shap", "audit", "drift")]
         for other in pipeline.config.datasets.values():
             tables = [
                 pipeline.graph[self.table(name)]
@@ -78,6 +78,9 @@ class ReportStep(StudyStep):
         audited = {other.name: other for other in self._audited(pipeline)}
         develop_on = version.manifest["develop_on"]
         if develop_on not in audited:
+            if dataset.name != develop_on and develop_on in pipeline.config.datasets:
+                # As in a refresh, whose runs go side by side. That dataset's run will write the report.
+                raise NotYet(f"the audit of {develop_on} is not up to date")
             raise AkiError(f"{study} has no up-to-date audit on {develop_on} to report. Run `aki run {study}`.")
         development = audited[develop_on]
 
@@ -144,6 +147,10 @@ class ReportStep(StudyStep):
             table=cache(partial(pipeline.read, dataset=dataset)),
             rows=partial(pipeline.store.rows, dataset=dataset.name),
             changed_points=int(pipeline.built(self.table("predictions"), dataset).details["changed"]),
+            has_arrivals=len(
+                pipeline.archive(self.study.name).predictions(self.version(pipeline).name, dataset.name).batches()
+            )
+            > 1,
             outcomes_hash=str(pipeline.built(self.table("audit"), dataset).details["outcomes_hash"]),
             file_hashes={str(stamp.details["file"]): stamp.parts["the source file"] for stamp in stamps},
         )

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from aki_dag.config import Config, Dataset, load_config
-from aki_dag.errors import AkiError, suggestion
+from aki_dag.errors import AkiError, NotYet, suggestion
 from aki_dag.hashing import digest
 from aki_dag.pipeline.graph import Graph, packaged_graph
 from aki_dag.pipeline.raw_step import RawStep, ingest
@@ -181,7 +181,10 @@ class Pipeline:
             expected, recorded = self.expected(step, dataset), step.recorded(self, dataset)
             if recorded and recorded.parts == expected.parts and not step.is_forced(self):
                 return State(step, "fresh", stamp=recorded)
-            step.build(self, dataset, expected)
+            try:
+                step.build(self, dataset, expected)
+            except NotYet as reason:
+                return State(step, "not applicable", str(reason))
             # A new version makes steps apply that did not before.
             self._obstacles.clear()
             return State(step, "built", stamp=self.built(step.name, dataset), seconds=time.perf_counter() - started)

@@ -20,6 +20,8 @@ class Step(ABC):
     source: str | None = None
     """Set if the step exists for one source format only."""
     checks: Sequence[Check] = ()
+    warning = ""
+    """The name of a check that warns whenever the step leaves a note, and stops nothing."""
     other_tables: Sequence[str] = ()
     """What it makes besides the table of its own name."""
     cells: Sequence[str] = ()

@@ -104,7 +104,7 @@ def _study_views(pipeline: Pipeline, study: str, has_outcomes: bool) -> Iterator
             FROM {predictions} AS scored LEFT JOIN {study}.outcomes USING (dataset, point_id)""",
         )
         yield f"{study}.predictions", f"FROM {study}.all_predictions WHERE version = {literal(current.name)}"
-    results = [(name, name, [current]) for name in (*STUDIES[study].results, "shap")]
+    results = [(name, name, [current]) for name in (*STUDIES[study].results, "shap", "drift")]
     for view, table, shown in [*results, ("all_audits", "audit", versions)]:
         paths = [pipeline.store.path(f"{study}.{table}", name, one.name) for one in shown for name in datasets]
         if present := [path for path in paths if path.exists()]:

@@ -22,6 +22,8 @@ class DatasetResults:
     outcomes_hash: str
     file_hashes: Mapping[str, str]
     """The SHA-256 of each source file that was read."""
+    has_arrivals: bool = False
+    """Points have been scored since the version first scored this dataset."""
     caveat: str = ""
     """A few words that mark every table and figure of this dataset."""
 

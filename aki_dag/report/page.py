@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from aki_dag.report.blocks import Block, Figure, Row, Section, Table
 from aki_dag.report.cells import UNDEFINED, Cell
+from aki_dag.report.drift import drift_sections
 from aki_dag.report.inputs import DatasetResults, ReportInputs
 from aki_dag.report.svg import inline_svg, standalone
 from aki_dag.spreadsheet import as_text
@@ -40,7 +41,7 @@ def render_page(
         inputs=inputs,
         title=title,
         opening=opening,
-        sections=sections,
+        sections=[*drift_sections(inputs), *sections],
         files=files,
         datasets=datasets,
         simulated=[dataset.name for dataset in datasets if dataset.simulated],

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from aki_dag.atomic import commit, drafting, write_text
 from aki_dag.errors import AkiError
 from aki_dag.hashing import file_digest
+from aki_dag.warehouse.hash_cache import content_hash
 from aki_dag.warehouse.ledger import Ledger
 
 FORMAT_VERSION = 1
@@ -81,6 +82,8 @@ class Archive:
 
     data_folder: Path
     study: str
+    rereads: bool = False
+    """Hash every batch afresh, and not only those that the file system says were touched."""
 
     @property
     def folder(self) -> Path:
@@ -144,4 +147,8 @@ class Archive:
         return [self._ledger(name) for name in sorted(names)]
 
     def _ledger(self, name: Path) -> Ledger:
-        return Ledger(self.folder / name, self.folder / SEALS / name)
+        return Ledger(
+            self.folder / name,
+            self.folder / SEALS / name,
+            file_digest if self.rereads else partial(content_hash, data_folder=self.data_folder),
+        )

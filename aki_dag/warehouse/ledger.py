@@ -1,9 +1,8 @@
 """An append-only table: numbered Parquet batches, each named after the hash of its bytes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import pyarrow.parquet as pq
 
 from aki_dag.atomic import commit, drafting
 from aki_dag.errors import AkiError
-from aki_dag.hashing import file_digest, file_state
+from aki_dag.hashing import file_digest
 from aki_dag.warehouse.store import scan
 
 
@@ -21,6 +20,7 @@ class Ledger:
     folder: Path
     seals: Path
     """Holds an empty file for each batch, so that losing the last batch, or the whole folder, shows."""
+    checksum: Callable[[Path], str] = file_digest
 
     def batches(self) -> list[Path]:
         return sorted(self.folder.glob("*.parquet"))
@@ -33,7 +33,7 @@ class Ledger:
                 raise AkiError(
                     f"Batch {number} of {self.folder} is missing or repeated. Restore the folder from a backup."
                 )
-            if path.name != _batch_name(number, path):
+            if path.name != f"{number:06}-{self.checksum(path)}.parquet":
                 raise AkiError(f"{path} was changed after it was frozen: its hash differs. Restore it from a backup.")
         if (self.seals / f"{len(batches) + 1:06}").exists():
             raise AkiError(f"Batch {len(batches) + 1} of {self.folder} is missing. Restore it from a backup.")
@@ -54,17 +54,7 @@ class Ledger:
                     rows += len(piece)
             # An empty first batch gives the table its columns.
             if rows or number == 1:
-                commit(draft, self.folder / _batch_name(number, draft))
+                commit(draft, self.folder / f"{number:06}-{file_digest(draft)}.parquet")
                 self.seals.mkdir(parents=True, exist_ok=True)
                 (self.seals / f"{number:06}").touch()
         return rows
-
-
-def _batch_name(number: int, path: Path) -> str:
-    return f"{number:06}-{_digest(path, tuple(file_state(path)))}.parquet"
-
-
-@lru_cache(maxsize=1024)
-def _digest(path: Path, _state: tuple[int, ...]) -> str:
-    """One run asks many times whether the same gigabyte is intact."""
-    return file_digest(path)

@@ -1,0 +1,27 @@
+"""What a schedule or sensor asks for: new data through the frozen models, with no training."""
+
+import dagster as dg
+
+from aki_dag.config import Dataset
+from aki_dag.orchestration.metadata import asset_key
+from aki_dag.pipeline.runner import Pipeline
+from aki_dag.pipeline.step import Step
+
+REFRESH_JOB = "refresh"
+NO_TRAINING = {"aki/training": "never"}
+"""A run with this tag cannot train, whoever starts it."""
+
+
+def steps_to_refresh(pipeline: Pipeline, dataset: Dataset) -> list[Step]:
+    """All that applies to the dataset in the studies that have a frozen model. The fresh ones will do no work."""
+    studies = [name for name in pipeline.config.studies if pipeline.archive(name).current()]
+    usable = [name for name in studies if not pipeline.obstacle(pipeline.graph[f"{name}.features"], dataset)]
+    plan = pipeline.graph.plan([f"{name}.report" for name in usable], dataset.format)
+    return [step for step in plan if not step.cells]
+
+
+def refresh_request(pipeline: Pipeline, dataset: Dataset, run_key: str) -> dg.RunRequest | None:
+    if not (steps := steps_to_refresh(pipeline, dataset)):
+        return None
+    selection = [asset_key(step.name) for step in steps]
+    return dg.RunRequest(f"{dataset.name} {run_key}", partition_key=dataset.name, asset_selection=selection)

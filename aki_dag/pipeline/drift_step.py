@@ -1,0 +1,83 @@
+"""The step that watches the points that arrive after a version has first scored a dataset."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aki_dag.config import Dataset
+from aki_dag.hashing import digest
+from aki_dag.pipeline.prediction_steps import VersionStep
+from aki_dag.pipeline.study_step import code_of
+from aki_dag.warehouse.frozen import HELD_OUT, Version
+from aki_dag.warehouse.store import Stamp, among, scan
+
+if TYPE_CHECKING:
+    from aki_dag.evaluation.drift import Limits, Period
+    from aki_dag.pipeline.runner import Pipeline
+
+_SAMPLED_ROWS = 50_000
+
+
+class DriftStep(VersionStep):
+    role = "drift"
+    reads = ("predictions", "features", "outcomes")
+    warning = "no_drift"
+    description = (
+        "Predictor shift, missingness, alert rate and calibration of the points that arrived after the current version "
+        "first scored this dataset, beside the held-out points of that first scoring."
+    )
+
+    def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
+        limits = {name: value for name, value in pipeline.config.refresh if name.startswith("drift_")}
+        return {"its code": code_of("evaluation/drift.py", "evaluation/shift.py"), "the drift limits": digest(limits)}
+
+    def files(self, pipeline: "Pipeline", dataset: Dataset, receipt: Stamp) -> Sequence[Path]:
+        return [pipeline.store.path(self.name, dataset.name, str(receipt.details["version"]))]
+
+    def build(self, pipeline: "Pipeline", dataset: Dataset, stamp: Stamp) -> None:
+        from aki_dag.evaluation.drift import drift_table
+
+        version = self.version(pipeline)
+        first, *later = self.ledger(pipeline, dataset).verified()
+        selected = [version.manifest["selected"], *version.manifest["also_selected"]] if later else []
+        periods = {
+            model: (
+                self._period(pipeline, dataset, version, model, [first]),
+                self._period(pipeline, dataset, version, model, later),
+            )
+            for model in selected
+        }
+        table = drift_table(periods, _limits(pipeline))
+        pipeline.store.write(self.name, dataset.name, version.name, table)
+        drifted = table[table["drifted"]]
+        names = (drifted["indicator"] + (" of " + drifted["predictor"]).fillna("")).unique().tolist()
+        listed = ", ".join(names[:6]) + (", and more" if len(names) > 6 else "")
+        notes = [f"The latest patients of {dataset.name} have drifted: {listed}. See {self.name}."] if names else []
+        self.sign(pipeline, dataset, notes, drifted=len(names))
+
+    def _period(
+        self, pipeline: "Pipeline", dataset: Dataset, version: Version, model: str, batches: list[Path]
+    ) -> "Period":
+        import pyarrow.compute as pc
+
+        from aki_dag.evaluation.drift import Period
+
+        entry, store = version.manifest["models"][model], pipeline.store
+        where = (pc.field("model") == model) & among("split", HELD_OUT)
+        scored = scan(batches, ["point_id", "patient_id", "risk", "alert"], where).sort_by("point_id").to_pandas()
+        scored = scored.sample(min(len(scored), _SAMPLED_ROWS), random_state=0)
+        sampled = among("point_id", scored["point_id"])
+        label = f"label_{entry['target']}" if entry["target"] else "label"
+        labels = store.read(self.table("outcomes"), dataset.name, columns=["point_id", label], where=sampled)
+        known = labels.set_index("point_id")[label].astype(float)
+        if not self.follows(pipeline, version, dataset, "outcomes"):
+            known = known[:0]
+        features = store.read(self.table("features"), dataset.name, columns=entry["predictors"], where=sampled)
+        return Period(features, scored.assign(label=scored["point_id"].map(known).astype(float)))
+
+
+def _limits(pipeline: "Pipeline") -> "Limits":
+    from aki_dag.evaluation.drift import Limits
+
+    given = pipeline.config.refresh
+    return Limits(given.drift_points, given.drift_stability_index, given.drift_missing_share, given.drift_ratio)
