@@ -20,7 +20,7 @@ def subset_audit(results: Results) -> list[Block]:
     rule = f"fewer than {results.inputs.parameters.minimum_events} events or non-events"
     lead = (
         f"The same risks and threshold are judged within {len(subsets)} subsets, with nothing fitted again. "
-        f"Apart from that of all patients, a subset is suppressed if it has {rule}. "
+        f"Apart from that of all {results.unit}, a subset is suppressed if it has {rule}. "
         f"Here that applies to {suppressed or 'none'}."
     )
     note = f"A suppressed subset has {rule}." if suppressed else ""
@@ -61,7 +61,8 @@ def _forest(results: Results, subsets: Mapping[str, str], metric: str) -> Block:
             },
         }
     )
-    caption = f"{title} of `{results.selected}` by subset, in {results.where}. The dotted line is that of all patients."
+    dotted = f"The dotted line is that of all {results.unit}."
+    caption = f"{title} of `{results.selected}` by subset, in {results.where}. {dotted}"
     return Figure(results.file(f"audit-{metric}"), caption, partial(figures.forest, rows, title, everyone.fields[""]))
 
 

@@ -36,7 +36,7 @@ def flow(results: Results, *beside: Block) -> Block:
         if hindsight
         else "No cohort rule uses hindsight."
     )
-    caption = f"Flow of patients in {name}. {explanation(remaining for _, remaining in steps)}".strip()
+    caption = f"Flow of {results.unit} in {name}. {explanation(remaining for _, remaining in steps)}".strip()
     diagram = Figure(results.dataset_file("flow"), caption, partial(figures.flow, boxes))
     table = Table(results.dataset_file("attrition"), "The flow as a table.", rows, display="link")
     return Columns([Group([diagram, table]), Group([Prose(lead), *hindsight, *beside])])

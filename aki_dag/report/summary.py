@@ -35,7 +35,7 @@ def sample_size_table(test: Results) -> Table:
     rows: list[dict[str, str | Cell]] = [
         {
             "Criterion": row.description,
-            "Patients needed": number(row.required),
+            f"{test.unit.capitalize()} needed": number(row.required),
             "In training": count(row.n),
             "Verdict": "met" if row.met else "not met",
         }
