@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
+from aki_dag.stats.bootstrap import bootstrap
 from aki_dag.stats.delong import auroc_interval, paired_test
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -68,3 +69,23 @@ def test_one_event_gives_an_estimate_and_no_interval():
 def test_models_that_rank_alike_have_no_p_value():
     event, (risk, _) = two_models(0, 2)
     assert list(paired_test(event, risk, risk / 2).values()) == pytest.approx([0, 0, 0, np.nan], nan_ok=True)
+
+
+def test_copies_of_a_patient_s_row_add_no_precision():
+    random = np.random.default_rng(5)
+    outcome = random.random(80) < 0.3
+    risk, other = (0.7 * random.random(80).round(1) + 0.2 * outcome for _ in range(2))
+    thrice = [np.tile(column, 3) for column in (outcome, risk, other, np.arange(80))]
+    assert auroc_interval(thrice[0], thrice[1], thrice[3]) == pytest.approx(auroc_interval(outcome, risk))
+    assert paired_test(*thrice) == pytest.approx(paired_test(outcome, risk, other))
+
+
+def test_the_clustered_interval_is_as_wide_as_that_from_resampling_patients():
+    random = np.random.default_rng(6)
+    patients = np.repeat(np.arange(400), random.integers(1, 9, 400))
+    outcome = random.random(len(patients)) < 0.4
+    # A patient's visits share most of their risk, so its events and non-events covary.
+    risk = 0.8 * random.random(400)[patients] + 0.1 * outcome + 0.1 * random.random(len(patients))
+    resampled = bootstrap(outcome, {"model": risk}, clusters=patients, metrics=["auroc"], resamples=4000)
+    _, lower, upper = auroc_interval(outcome, risk, patients)
+    assert (upper - lower) / (2 * 1.96) == pytest.approx(resampled["model"]["auroc"].std(), rel=0.04)

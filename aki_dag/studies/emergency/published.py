@@ -27,11 +27,8 @@ EXPECTED_PERCENT = 2.05
 
 def comparison(tests: Mapping[str, Results]) -> list[Block]:
     """`tests` has each target's test part."""
-    lead = (
-        f"The study follows the paper “{TITLE}”. Unlike the paper, it keeps all of a patient’s visits in one fold, "
-        "and validates only on patients who had no part in development."
-    )
-    verdict = "The paper used its own hospitals’ records, which are not public. The columns are not expected to agree."
+    lead = f"The study follows the paper “{TITLE}”. Unlike the paper, it keeps all of a patient’s visits in one fold."
+    verdict = "The paper used its own hospitals’ records. The two columns are not expected to agree."
     figures = [*_rates(tests), *_unobserved(tests["any"])]
     note = "The paper’s first three figures are of all its visits."
     tables = [
@@ -56,14 +53,14 @@ def _rates(tests: Mapping[str, Results]) -> Iterator[paper.Pairing]:
         yield "Visits with follow-up", number(FOLLOWED_PERCENT, 1), followed
     for target, test in tests.items():
         ours = next((rates(row)[0] for row in records(test.rows("mean_risks"))), UNDEFINED)
-        yield f"Of those, with the outcome {target}", number(EVENT_PERCENT[target], 1), ours
+        yield f"Of those, with {target} AKI", number(EVENT_PERCENT[target], 1), ours
 
 
 def _unobserved(test: Results) -> Iterator[paper.Pairing]:
     theirs = dict(zip(models_of(test.topic), UNOBSERVED_RISK_PERCENT, strict=True))
     found = records(test.rows("mean_risks"))
     for row in found[:1]:
-        yield "With no follow-up: expected rate of any", number(EXPECTED_PERCENT, 2), rates(row)[1]
+        yield "With no follow-up: expected rate of any AKI", number(EXPECTED_PERCENT, 2), rates(row)[1]
     for row in found:
         ours = percent(row.unobserved_risk, row.unobserved)
         yield f"With no follow-up: mean risk of {row.model}", number(theirs[row.model], 2), ours

@@ -39,7 +39,7 @@ def render(inputs: ReportInputs) -> dict[str, str]:
         Section("Cohort", report_cohort.visits(test)),
         Section("Development", report_methods.development(test, tests)),
         *(
-            Section(NAMES[results.topic], [_cross_validation(results), *_evaluation(results), _explanation(results)])
+            Section(NAMES[results.topic], [*_evaluation(results), _cross_validation(results), _explanation(results)])
             for results in tests
         ),
         Section("Beside the paper", published.comparison({results.topic: results for results in tests})),
@@ -59,7 +59,7 @@ def _by_target(results: Results) -> list[Results]:
 
 
 def _verdict(test: Results) -> Block:
-    verdict = summary.sample_size_verdict(test)
+    verdict = summary.sample_size_verdict(replace(test, unit=f"{UNIT} with follow-up"))
     return replace(verdict, title=f"{NAMES[test.topic]}: {verdict.title.replace('The', 'the', 1)}")
 
 

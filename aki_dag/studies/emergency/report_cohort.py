@@ -7,7 +7,7 @@ from aki_dag.report import cohort
 from aki_dag.report.blocks import Block, Prose, Row, Table
 from aki_dag.report.cells import Cell, number
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import parts
+from aki_dag.report.small_counts import count, is_small, parts
 from aki_dag.studies.emergency.evaluate import SPLITS
 
 _ERAS = {
@@ -32,7 +32,7 @@ def visits(results: Results) -> list[Block]:
         *cohort.table_one(results, labels, folded=True, source="by_era", whom=results.unit),
     ]
     if results.table("by_site").empty:
-        return [*blocks, Prose(f"{results.dataset.name} does not tell sites apart, so nothing is shown by site.")]
+        return [*blocks, Prose(f"No sites are told apart in {results.dataset.name}, so nothing is shown by site.")]
     by_site = replace(results, topic="sites")
     return [*blocks, *cohort.table_one(by_site, labels, folded=True, source="by_site", by="site", whom=results.unit)]
 
@@ -53,13 +53,17 @@ def _splits(results: Results) -> list[Block]:
 def _stage_flow(results: Results) -> Table:
     flow = results.table("stage_flow").fillna({"peak_stage": _NO_FOLLOW_UP})
     # Other tables give the visits with no follow-up, with no event and with each event. Each total hides its own parts.
-    totals: dict[tuple[bool, ...], dict[tuple[int, int], int]] = defaultdict(dict)
+    totals: dict[tuple[bool, bool, bool], dict[tuple[int, int], int]] = defaultdict(dict)
     for row in records(flow):
         arrival, peak = int(row.arrival_stage), int(row.peak_stage)
         totals[peak == _NO_FOLLOW_UP, peak > arrival, peak > max(arrival, 1)][arrival, peak] = row.n
+    # With the events of `any`, the mild ones would give the severe ones, and the other way round.
+    has_few_events = is_small(*(sum(counts.values()) for (_, is_event, _), counts in totals.items() if is_event))
     cells: dict[tuple[int, int], Cell] = {}
-    for counts in totals.values():
-        cells.update(zip(counts, parts(list(counts.values())), strict=True))
+    for (_, is_event, _), counts in totals.items():
+        sizes = list(counts.values())
+        shown = [count(size, hidden=True) for size in sizes] if is_event and has_few_events else parts(sizes)
+        cells.update(zip(counts, shown, strict=True))
     headings = {peak: f"Peak stage {peak}" for peak in _STAGES} | {_NO_FOLLOW_UP: "No follow-up"}
     rows: list[Row] = [
         {"On arrival": f"Stage {arrival}"}

@@ -23,12 +23,13 @@ def development(everyone: Results, tests: Sequence[Results]) -> list[Block]:
         "complete_case": "Left out.",
         "assume_negative": "Counted as no AKI.",
         "imputed": f"Given {given.imputations} outcomes, drawn from a complete-case model, that share one weight.",
-        "weighted": "Left out, and each other visit is weighted by the inverse of its chance of being observed.",
+        "weighted": "Left out. The others are weighted by the inverse of their chance of follow-up.",
     }
     rows: list[Row] = [{"Method": name, "A visit with no follow-up is": text} for name, text in methods.items()]
     [weights] = records(everyone.table("weighting"))
     weighting = (
-        f"The weights are truncated at their {given.weight_quantile:g} quantile, {decimal(weights.largest_weight, 1)}. "
+        f"The weights are truncated at their {given.weight_quantile:g} quantile, which is "
+        f"{decimal(weights.largest_weight, 1)} times their mean. "
         f"They leave the {count(weights.observed).text} observed training visits an effective sample size of "
         f"{decimal(weights.effective_sample_size, 0)}. `{SELECTED}` was selected in advance, and not by its results."
     )
@@ -75,14 +76,14 @@ def mean_risks(results: Results) -> list[Block]:
     rows: list[Row] = [
         {heading: "Visits", **visits},
         {heading: "Event rate, %: observed, and expected", seen: benchmark, unseen: expected},
-        *(
-            {
-                heading: f"Mean risk, %: {row.model}",
-                seen: percent(row.observed_risk, row.observed),
-                unseen: percent(row.unobserved_risk, row.unobserved),
-            }
-            for row in found
-        ),
+    ]
+    rows += [
+        {
+            heading: f"Mean risk, %: {row.model}",
+            seen: percent(row.observed_risk, row.observed),
+            unseen: percent(row.unobserved_risk, row.unobserved),
+        }
+        for row in found
     ]
     note = (
         f"The expected rate is an assumption: {results.inputs.parameters.expected_ratio:g} times the observed one "
