@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 
 from aki_dag.learning import freeze
 from aki_dag.learning.design import Tables
+from aki_dag.learning.estimator_files import import_catboost
 from aki_dag.learning.model import Model, matrix
 from aki_dag.warehouse.frozen import HELD_OUT, Version
 from aki_dag.warehouse.ledger import Ledger
@@ -55,13 +56,14 @@ def shap_values(model: Model, features: pd.DataFrame) -> NDArray[np.float64]:
     values = model.inputs(features)
     estimator = model.estimator
     if isinstance(estimator, DummyClassifier) or not len(values):
-        return np.zeros_like(values)
-    if not isinstance(estimator, Pipeline):
-        return _contributions(estimator, values)
-    widened = _contributions(estimator[-1], estimator[:-1].transform(values))
-    contributions = widened[:, : values.shape[1]].copy()
-    if getattr(estimator[0], "add_indicator", False):
-        contributions[:, estimator[0].indicator_.features_] += widened[:, values.shape[1] :]
+        return np.zeros((len(values), len(model.predictors)))
+    indicated = model.imputer.indicated if model.imputer else np.empty(0, dtype=np.intp)
+    if isinstance(estimator, Pipeline):
+        if getattr(estimator[0], "add_indicator", False):
+            indicated = estimator[0].indicator_.features_
+        estimator, values = estimator[-1], estimator[:-1].transform(values)
+    contributions, of_indicators = np.hsplit(_contributions(estimator, values), [len(model.predictors)])
+    contributions[:, indicated] += of_indicators
     return contributions
 
 
@@ -72,6 +74,8 @@ def _contributions(estimator: Any, values: NDArray[np.float64]) -> NDArray[np.fl
         import xgboost
 
         return np.asarray(estimator.predict(xgboost.DMatrix(values), pred_contribs=True), dtype=np.float64)[:, :-1]
+    if hasattr(estimator, "get_feature_importance"):
+        return np.asarray(estimator.get_feature_importance(import_catboost().Pool(values), type="ShapValues"))[:, :-1]
     if hasattr(estimator, "coef_"):
         # Its inputs are standardised, so the training mean of each is 0.
         return np.asarray(values * estimator.coef_[0])

@@ -7,15 +7,14 @@ from dataclasses import asdict
 from functools import lru_cache
 from importlib.metadata import version as installed
 from pathlib import Path
-from typing import Any
 
-import lightgbm
 import numpy as np
 import pandas as pd
-import skops.io
 
 from aki_dag.errors import AkiError
 from aki_dag.learning.calibrate import Calibration
+from aki_dag.learning.estimator_files import read_estimator, suffix_of, write_estimator
+from aki_dag.learning.imputation import Imputer
 from aki_dag.learning.model import Model, ModelSet
 from aki_dag.learning.threads import side_by_side
 from aki_dag.warehouse.frozen import Version
@@ -23,20 +22,13 @@ from aki_dag.warehouse.frozen import Version
 _LIBRARIES = ("aki-dag", "duckdb", "lightgbm", "numpy", "pandas", "scikit-learn", "scipy", "skops")
 _PROBES = "probes.json"
 _PROBE_ROWS = 20
-_TRUSTED = [
-    "functools.partial",
-    "numpy.dtype",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.tree._tree.Tree",
-    "sklearn.utils.validation.check_array",
-]
 
 
 def describe(models: ModelSet) -> dict[str, object]:
     """The part of a manifest that, with the model files, gives the risks."""
-    # XGBoost's package has two names, so it is asked for its version itself.
-    uses_xgboost = any(_file_name(model).endswith(".xgboost") for model in models.models.values())
-    loaded = {"xgboost": sys.modules["xgboost"].__version__} if uses_xgboost else {}
+    # XGBoost's package has two names, so the libraries that only some models use are asked for their own versions.
+    used = {suffix_of(model.estimator)[1:] for model in models.models.values()}
+    loaded = {name: sys.modules[name].__version__ for name in ("xgboost", "catboost") if name in used}
     return {
         "selected": models.selected,
         "also_selected": models.also_selected,
@@ -57,7 +49,9 @@ def describe(models: ModelSet) -> dict[str, object]:
 
 def save(models: ModelSet, training_rows: pd.DataFrame, folder: Path) -> None:
     for model in models.models.values():
-        _write_estimator(model.estimator, folder / _file_name(model))
+        write_estimator(model.estimator, folder / _file_name(model))
+        if model.imputer:
+            _imputer_file(folder, model.name).write_text(model.imputer.dumps(), encoding="utf-8")
     for name, table in models.tables.items():
         table.to_parquet(folder / f"{name}.parquet", index=False)
     # Each column is drawn on its own, so that no probe is a real patient.
@@ -81,10 +75,19 @@ def _load(version: Version, _fingerprint: str) -> ModelSet:
     def load_one(name: str) -> Model:
         entry = version.manifest["models"][name]
         calibration = Calibration(**entry["calibration"]) if entry["calibration"] else None
-        estimator = _read_estimator(version.folder / entry["file"])
+        estimator = read_estimator(version.folder / entry["file"])
         medians = entry["medians"] and tuple(entry["medians"])
+        equations = _imputer_file(version.folder, name)
+        imputer = Imputer.loads(equations.read_text(encoding="utf-8")) if equations.exists() else None
         model = Model(
-            name, estimator, tuple(entry["predictors"]), calibration, entry["threshold"], medians, entry["target"]
+            name,
+            estimator,
+            tuple(entry["predictors"]),
+            calibration,
+            entry["threshold"],
+            medians,
+            entry["target"],
+            imputer,
         )
         if not np.allclose(model.predict(rows), probes["risks"][name], rtol=0, atol=1e-9):
             libraries = ", ".join(f"{name} {number}" for name, number in version.manifest["libraries"].items())
@@ -104,24 +107,8 @@ def _load(version: Version, _fingerprint: str) -> ModelSet:
 
 
 def _file_name(model: Model) -> str:
-    library = type(model.estimator).__module__.partition(".")[0]
-    return f"{model.name}.{library if library in ('lightgbm', 'xgboost') else 'skops'}"
+    return f"{model.name}{suffix_of(model.estimator)}"
 
 
-def _write_estimator(estimator: Any, path: Path) -> None:
-    if path.suffix == ".lightgbm":
-        path.write_text(estimator.model_to_string(), encoding="utf-8")
-    elif path.suffix == ".xgboost":
-        path.write_bytes(estimator.save_raw("json"))
-    else:
-        skops.io.dump(estimator, path)
-
-
-def _read_estimator(path: Path) -> Any:
-    if path.suffix == ".lightgbm":
-        return lightgbm.Booster(model_str=path.read_text(encoding="utf-8"))
-    if path.suffix == ".xgboost":
-        import xgboost
-
-        return xgboost.Booster({"nthread": 1}, model_file=bytearray(path.read_bytes()))
-    return skops.io.load(path, trusted=_TRUSTED)
+def _imputer_file(folder: Path, model: str) -> Path:
+    return folder / f"{model}.imputer.json"

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from aki_dag.errors import AkiError
 from aki_dag.learning.calibrate import Calibration
+from aki_dag.learning.imputation import Imputer
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
     estimator: Any
-    """A scikit-learn classifier, or a LightGBM or XGBoost booster."""
+    """A scikit-learn classifier, or a LightGBM, XGBoost or CatBoost booster."""
     predictors: tuple[str, ...]
     calibration: Calibration | None = None
     threshold: float = 0.5
@@ -25,22 +26,19 @@ class Model:
     """If given, they stand in for missing values."""
     target: str = ""
     """Which outcome it predicts, in a study that has several."""
+    imputer: Imputer | None = None
+    """If given, it fills missing values and appends its indicators."""
 
     def inputs(self, features: pd.DataFrame) -> NDArray[np.float64]:
         values = matrix(features, self.predictors)
+        if self.imputer:
+            return self.imputer(values)
         return values if self.medians is None else np.where(np.isnan(values), self.medians, values)
 
     def predict(self, features: pd.DataFrame) -> NDArray[np.float64]:
         """The risk of each row. Columns are found by name, and missing values are NaN."""
-        values = self.inputs(features)
-        if not len(values):
-            return np.empty(0)
-        if hasattr(self.estimator, "predict_proba"):
-            raw = self.estimator.predict_proba(values)[:, 1]
-        else:
-            raw = getattr(self.estimator, "inplace_predict", self.estimator.predict)(values)
-        raw = np.asarray(raw, dtype=np.float64)
-        return self.calibration(raw) if self.calibration else raw
+        raw = raw_risks(self.estimator, self.inputs(features))
+        return self.calibration(raw) if self.calibration and len(raw) else raw
 
 
 @dataclass(frozen=True)
@@ -76,6 +74,16 @@ class ModelSet:
 
     def predict(self, features: pd.DataFrame) -> NDArray[np.float64]:
         return self[self.selected].predict(features)
+
+
+def raw_risks(estimator: Any, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    if not len(values):
+        return np.empty(0)
+    if hasattr(estimator, "predict_proba"):
+        raw = estimator.predict_proba(values)[:, 1]
+    else:
+        raw = getattr(estimator, "inplace_predict", estimator.predict)(values)
+    return np.asarray(raw, dtype=np.float64)
 
 
 def matrix(features: pd.DataFrame, predictors: tuple[str, ...]) -> NDArray[np.float64]:

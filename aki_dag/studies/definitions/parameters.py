@@ -57,6 +57,12 @@ class TrainingParameters(Parameters):
     """CatBoost needs the `catboost` extra."""
     trees: int = Field(100, gt=0)
     """Trees in each model."""
+    boosting_rate: float = Field(0.1, gt=0, le=1)
+    """The learning rate."""
+    leaves: int = Field(8, ge=2, le=1024)
+    """Leaves in each tree. CatBoost rounds it up to a power of two."""
+    sampled_negatives: int = Field(10_000, ge=100)
+    """Of the training days that are positive under no definition, this many are drawn and weighted up."""
     increase_step: int = Field(1, ge=1, le=100)
     """Models are fitted for every this-many-th `absolute_increase`, and always for `refined` and the largest."""
     target_recall: float = Field(0.70, gt=0, le=1)

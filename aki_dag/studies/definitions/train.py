@@ -1,1 +1,72 @@
-"""The definitions study's development."""
+"""The definitions study's development: four named models, and the grid's fits as tables beside them."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from aki_dag.learning.fit_cache import UNUSED, Labels
+from aki_dag.learning.imputation import Imputer
+from aki_dag.learning.model import Model, ModelSet, raw_risks
+from aki_dag.learning.threads import side_by_side
+from aki_dag.stats.thresholds import threshold_for_sensitivity
+from aki_dag.studies.definitions.design import SweepDesign
+from aki_dag.studies.definitions.parameters import DefinitionsParameters
+from aki_dag.studies.definitions.sampling import FOLDS
+from aki_dag.studies.definitions.sweep import Sweep
+
+
+def design(parameters: DefinitionsParameters) -> SweepDesign:
+    return SweepDesign(parameters, partial(finish, target_recall=parameters.target_recall))
+
+
+def finish(sweep: Sweep, target_recall: float) -> ModelSet:
+    rows = sweep.rows
+    tables = _grid_tables(sweep)
+    strictest = sweep.grid[sweep.grid["cell"] == "0.0-min"].sort_values("absolute_increase")["definition"].iloc[-1]
+    named = {
+        "refined": rows.labels_of("refined"),
+        "kdigo": rows.labels_of("kdigo"),
+        "strictest": rows.labels_of(strictest),
+        "kdigo_without_ambiguous": np.where(rows.ambiguous, np.int8(UNUSED), rows.labels_of("kdigo")),
+    }
+    predictors, imputer = tuple(rows.predictors.tolist()), Imputer.loads(rows.imputer.item())
+
+    def model(name: str) -> Model:
+        threshold = _threshold(sweep, named[name], target_recall)
+        return Model(name, sweep.fits.estimator(named[name]), predictors, threshold=threshold, imputer=imputer)
+
+    return ModelSet(dict(zip(named, side_by_side(model, named), strict=True)), "refined", tables=tables)
+
+
+def _threshold(sweep: Sweep, labels: Labels, target_recall: float) -> float:
+    """Reaches the recall on the model's own positive days, each scored by a fit that never saw the patient."""
+    rows, unseen = sweep.rows, []
+    for held_out in (rows.fold == number for number in range(FOLDS)):
+        estimator = sweep.fits.estimator(np.where(held_out, np.int8(UNUSED), labels))
+        unseen.append(raw_risks(estimator, rows.values[held_out & (labels == 1)]))
+    risks = np.concatenate(unseen)
+    # With no positive day there is nothing to recall, so the model never alerts.
+    return threshold_for_sensitivity(np.ones(len(risks)), risks, target_recall) if len(risks) else 1.0
+
+
+def _grid_tables(sweep: Sweep) -> dict[str, pd.DataFrame]:
+    rows, fits, definitions = sweep.rows, sweep.fits, sweep.grid["definition"]
+    distinct = sweep.fit(definitions)
+    names = {key: f"fit_{number}" for number, key in enumerate(distinct)}
+    labels = list(map(rows.labels_of, definitions))
+    files = list(map(fits.file, distinct.values()))
+    return {
+        "definition_fits": definitions.to_frame().assign(
+            fit=[names[fits.key(one)] for one in labels], positive_days=[int((one == 1).sum()) for one in labels]
+        ),
+        "fits": pd.DataFrame(
+            [
+                {"fit": name, "learner": file.suffix[1:], "model": file.read_bytes()}
+                for name, file in zip(names.values(), files, strict=True)
+            ]
+        ),
+        "fit_risks": pd.DataFrame(
+            {"point_id": rows.test_points, **{names[key]: fits.risks(one) for key, one in distinct.items()}}
+        ),
+    }

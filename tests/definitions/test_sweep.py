@@ -1,0 +1,152 @@
+"""The model sweep: its split, its shared rows, its cache and what it freezes."""
+
+import sys
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from aki_dag.errors import AkiError
+from aki_dag.evaluation.shift import reference_table
+from aki_dag.learning import freeze
+from aki_dag.learning.explain import shap_values
+from aki_dag.learning.fit_cache import UNUSED, FitCache
+from aki_dag.learning.imputation import Imputer, fit_imputer
+from aki_dag.learning.training import draw_split, train_version
+from aki_dag.stats.discrimination import auroc
+from aki_dag.studies.definitions import train
+from aki_dag.studies.definitions.parameters import DefinitionsParameters
+from aki_dag.studies.definitions.sampling import day_labels, labels_by_definition, training_days
+from aki_dag.studies.definitions.sweep import Sweep
+from tests.support.definitions import CELLS, stored, ward_tables
+
+PARAMETERS = DefinitionsParameters(trees=15, sampled_negatives=600)
+
+
+def development(folder, frames=None, **changes):
+    tables, design = stored(folder, frames or ward_tables()), train.design(PARAMETERS.model_copy(update=changes))
+    return design, *draw_split(tables, design).without_test(tables)
+
+
+def opened(*args, **changes):
+    design, tables, split = development(*args, **changes)
+    return Sweep.open(tables, split, design.parameters)
+
+
+@pytest.fixture
+def fitted(monkeypatch):
+    """The labels of every fit that is really made."""
+    made, fit = [], FitCache._fit
+    monkeypatch.setattr(FitCache, "_fit", lambda self, labels: made.append(labels) or fit(self, labels))
+    return made
+
+
+def test_a_fifth_of_each_agreed_stage_and_of_the_disputed_is_held_out(tmp_path):
+    frames = ward_tables()
+    split = draw_split(stored(tmp_path, frames), train.design(PARAMETERS)).whole
+    admissions = frames["admissions"].merge(split)
+    assert set(admissions["patient_id"]) == set(frames["admissions"].query("not is_open")["patient_id"])
+    strata = admissions.groupby(admissions["kdigo_stage"].mask(admissions["disputed"], -1))["split"]
+    assert len(strata) == 5
+    assert all((parts == "train").sum() == len(parts) * 4 // 5 for _, parts in strata)
+
+
+def test_day_labels_are_those_of_the_sql_macro():
+    db = duckdb.connect()
+    db.execute((Path(__file__).parents[2] / "sql" / "macros" / "days.sql").read_text())
+    rows = db.sql("""
+        SELECT onset, hour, coalesce(day_label(onset, hour, 3), -1) AS label
+        FROM unnest([NULL, 10, 24, 24.5, 96, 96.5, 200]::DOUBLE[]) AS o(onset), range(24, 240, 24) AS h(hour)
+    """).df()  # fmt: skip
+    assert day_labels(rows["onset"].to_numpy(), rows["hour"].to_numpy(), 3).tolist() == rows["label"].tolist()
+
+
+def test_the_sample_keeps_every_positive_day_and_weighs_as_much_as_all_the_negative_ones(tmp_path):
+    design, tables, split = development(tmp_path)
+    rows = Sweep.open(tables, split, design.parameters).rows
+    _, labels = labels_by_definition(tables, training_days(tables, split), 3)
+    assert ((rows.labels == 1) @ rows.weights).tolist() == (labels == 1).sum(axis=1).tolist()
+    assert rows.weights.sum() == pytest.approx((labels != UNUSED).any(axis=0).sum())
+    assert (rows.weights > 1).sum() == 600
+
+
+def test_a_shared_fit_gives_the_same_risks_as_a_separate_one(tmp_path, fitted):
+    together = opened(tmp_path / "together")
+    assert len(together.fit(together.grid["definition"])) == len(fitted) < len(together.grid)
+    for number, definition in enumerate(("0.0-min-0.20", "0.3-min-0.20")):
+        alone = opened(tmp_path / str(number))
+        risks = alone.fits.risks(alone.rows.labels_of(definition))
+        assert np.array_equal(risks, together.fits.risks(together.rows.labels_of("kdigo")))
+    assert not np.array_equal(risks, together.fits.risks(together.rows.labels_of("refined")))
+
+
+def test_an_interrupted_sweep_resumes_and_a_second_fits_nothing(tmp_path, fitted):
+    design, tables, split = development(tmp_path)
+    assert next(design.sweep(tables, split, CELLS)) == CELLS[0]
+    first = len(fitted)
+    assert list(design.sweep(tables, split, CELLS)) == list(CELLS)
+    assert 0 < first < len(fitted) == len({labels.tobytes() for labels in fitted})
+    fitted.clear()
+    list(design.sweep(tables, split, CELLS))
+    assert not fitted
+    list(train.design(PARAMETERS.model_copy(update={"trees": 5})).sweep(tables, split, CELLS[:1]))
+    assert len(fitted) == first
+
+
+def test_test_patients_reach_neither_the_imputation_nor_the_fits(tmp_path, fitted):
+    before, frames = opened(tmp_path), ward_tables()
+    risks = before.fits.risks(before.rows.labels_of("kdigo"))
+    features = frames["features"]
+    features.loc[features["point_id"].isin(before.rows.test_points), ["bun", "creatinine"]] += 50
+    after = opened(tmp_path, frames)
+    assert after.rows.imputer == before.rows.imputer
+    assert not np.array_equal(after.fits.risks(after.rows.labels_of("kdigo")), risks)
+    assert len(fitted) == 1
+
+
+def test_a_coarser_grid_keeps_the_named_definitions(tmp_path):
+    kept = opened(tmp_path, increase_step=100).grid["definition"]
+    assert {"kdigo", "refined", "0.0-min-0.35", "0.0-min-0.20"} <= set(kept)
+    assert "0.0-min-0.25" not in set(kept)
+
+
+@pytest.mark.parametrize("learner", ["lightgbm", "catboost"])
+def test_the_frozen_models_predict_and_explain_raw_features(tmp_path, learner):
+    pytest.importorskip(learner)
+    frames, design = ward_tables(), train.design(PARAMETERS.model_copy(update={"learner": learner}))
+    version = train_version(stored(tmp_path, frames), design, {"simulated": True}, {}, reference_table)
+    models, risks = freeze.load(version), pd.read_parquet(version.table("fit_risks"))
+    fit_of = pd.read_parquet(version.table("definition_fits")).set_index("definition")["fit"]
+    test = risks[["point_id"]].merge(frames["features"]).merge(frames["outcomes"])
+    assert list(models.models) == ["refined", "kdigo", "strictest", "kdigo_without_ambiguous"]
+    for model, definition in {"refined": "refined", "kdigo": "kdigo", "strictest": "0.0-min-0.35"}.items():
+        assert models[model].predict(test) == pytest.approx(risks[fit_of[definition]].to_numpy(), abs=1e-6)
+    known = test.dropna(subset="label")
+    risk = models["kdigo"].predict(known)
+    assert auroc(known["label"], risk) > 0.75
+    assert (risk[known["label"] == 1] >= models["kdigo"].threshold).mean() == pytest.approx(0.7, abs=0.15)
+    risk = models.predict(test)
+    assert np.ptp(np.log(risk / (1 - risk)) - shap_values(models["refined"], test).sum(axis=1)) < 1e-6
+
+
+def test_a_missing_catboost_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "catboost", None)
+    with pytest.raises(AkiError, match="`catboost` extra"):
+        opened(tmp_path, learner="catboost")
+
+
+def test_chained_equations_agree_with_scikit_learn_and_rare_columns_get_an_indicator():
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
+    from sklearn.linear_model import LinearRegression
+
+    rng = np.random.default_rng(0)
+    values = (rng.normal(size=(3000, 3)) + rng.normal(size=(3000, 1))) * [1, 2, 3] + 10
+    values[rng.random(values.shape) < 0.1] = np.nan
+    expected = IterativeImputer(LinearRegression(), max_iter=50, imputation_order="roman").fit_transform(values)
+    imputer = Imputer.loads(fit_imputer(np.column_stack([values, np.full(3000, np.nan)]), 0.2).dumps())
+    filled = imputer(np.column_stack([values, np.full(3000, np.nan)]))
+    assert filled[:, :3] == pytest.approx(expected, abs=0.02)
+    assert filled[:, 3:].tolist() == [[0, 1]] * 3000
