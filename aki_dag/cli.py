@@ -226,6 +226,14 @@ def ui(port: int) -> None:
     ui(port)
 
 
+@aki.command()
+def worker() -> None:
+    """Take runs from the cluster that aki.toml names."""
+    from aki_dag.commands.worker import worker
+
+    worker()
+
+
 def main() -> None:
     try:
         aki(prog_name="aki")

@@ -14,6 +14,7 @@ from filelock import FileLock
 from pydantic import Field, ValidationError
 
 from aki_dag.atomic import write_text
+from aki_dag.cluster_parameters import ClusterParameters
 from aki_dag.concept_parameters import ConceptParameters
 from aki_dag.errors import AkiError, suggestion
 from aki_dag.parameters import Parameters, StudyParameters
@@ -41,6 +42,7 @@ class _TopLevel(Parameters):
     datasets: dict[str, dict[str, Any]] = Field(default_factory=dict)
     concepts: dict[str, Any] = Field(default_factory=dict)
     refresh: dict[str, Any] = Field(default_factory=dict)
+    cluster: dict[str, Any] | None = None
     studies: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 
@@ -59,6 +61,7 @@ class Config:
     concepts: ConceptParameters
     studies: Mapping[str, StudyParameters]
     refresh: RefreshParameters = field(default_factory=RefreshParameters)
+    cluster: ClusterParameters | None = None
 
     def dataset(self, name: str) -> Dataset:
         if name not in self.datasets:
@@ -118,6 +121,7 @@ def load_config(folder: Path | None = None) -> Config:
         _validate(ConceptParameters, top.concepts, path, "concepts."),
         studies,
         _validate(RefreshParameters, top.refresh, path, "refresh."),
+        None if top.cluster is None else _validate(ClusterParameters, top.cluster, path, "cluster."),
     )
 
 

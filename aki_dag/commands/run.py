@@ -6,8 +6,10 @@ from aki_dag.config import Dataset
 from aki_dag.errors import AkiError
 from aki_dag.pipeline.announce import say
 from aki_dag.pipeline.model_step import ModelStep
+from aki_dag.pipeline.raw_step import RawStep
 from aki_dag.pipeline.report_step import ReportStep
 from aki_dag.pipeline.runner import Pipeline, State
+from aki_dag.pipeline.sql_step import SqlStep
 from aki_dag.pipeline.views import update_views_file
 from aki_dag.studies.registry import STUDIES
 
@@ -53,9 +55,14 @@ def _run_job(job: str, names: list[str], datasets: list[Dataset], retrain: bool)
         datasets = [development, *(one for one in datasets if one != development)]
     failures: list[str] = []
     sound = []
+    failed = _side_by_side(job, names, datasets, tables_only=True)
     for dataset in datasets:
         # The one report covers all datasets, so it waits for the last of them.
-        problems = _settle(job, names, dataset, retrain and dataset == development, report=dataset == datasets[-1])
+        problems = failed.get(dataset.name) or _settle(
+            job, names, dataset, retrain and dataset == development, report=dataset == datasets[-1]
+        )
+        if dataset == development:
+            failed |= _side_by_side(job, names, [one for one in datasets[1:] if not failed.get(one.name)])
         failures += [text if text.startswith(dataset.name) else f"{dataset.name}: {text}" for text in problems]
         sound += [] if problems else [dataset]
     if development in sound and datasets[-1] not in sound:
@@ -80,6 +87,31 @@ def _settle(job: str, names: list[str], dataset: Dataset, retrain: bool, report:
     from aki_dag.orchestration.launch import launch
 
     return launch(pipeline, job, steps, dataset)
+
+
+def _side_by_side(
+    job: str, names: list[str], datasets: list[Dataset], tables_only: bool = False
+) -> dict[str, list[str]]:
+    """On a cluster, do at once what no dataset needs from another. Returns each dataset's failures."""
+    pipeline = Pipeline()
+    if not pipeline.config.cluster:
+        return {}
+    work = []
+    for dataset in datasets:
+        steps, later = [], set[str]()
+        for state in _states(pipeline, names, dataset):
+            step = state.step
+            waits = not isinstance(step, RawStep | SqlStep) if tables_only else isinstance(step, ReportStep)
+            if waits or later.intersection(step.upstream(dataset.format)):
+                later.add(step.name)
+            elif state.needs_work:
+                steps.append(step)
+        work += [(dataset, steps)] if steps else []
+    if len(work) < 2:
+        return {}
+    from aki_dag.orchestration.launch import launch_on_workers
+
+    return launch_on_workers(pipeline, job, work)
 
 
 def _states(pipeline: Pipeline, names: list[str], dataset: Dataset) -> list[State]:

@@ -9,6 +9,7 @@ from filelock import Timeout
 
 from aki_dag.atomic import write_text
 from aki_dag.config import Config
+from aki_dag.orchestration.cluster import cluster_home, connect
 from aki_dag.warehouse.store import Store
 
 PARTITIONS = "dataset"
@@ -26,9 +27,11 @@ def dagster_home(folder: Path) -> Path:
 
 def open_instance(config: Config) -> dg.DagsterInstance:
     """The data folder's instance, with one partition for each dataset."""
+    if config.cluster:
+        connect(config.cluster)
     # Two first runs at once would both try to create Dagster's tables.
     with Store(config.folder).lock("dagster"):
-        home = dagster_home(config.folder)
+        home = (cluster_home if config.cluster else dagster_home)(config.folder)
         # Dagster cannot open tables that it was killed while creating.
         unfinished = home / "being-created"
         if unfinished.exists() or not (home / "history").exists():

@@ -1,12 +1,14 @@
 """Runs steps as a Dagster run in this process, recorded in the history that the UI shows."""
 
 import os
+import socket
 from collections.abc import Sequence
 
 import dagster as dg
 
 from aki_dag.config import Dataset
 from aki_dag.orchestration.assets import TRAINING_STEPS, build_assets
+from aki_dag.orchestration.cluster import connect
 from aki_dag.orchestration.instance import ALIVE_TAG, open_instance
 from aki_dag.orchestration.metadata import asset_key
 from aki_dag.orchestration.refresh import NO_TRAINING
@@ -23,9 +25,25 @@ def launch(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset
             after = [one for one in steps if one.name not in needed]
             runs = [(f"{job}_prepare", before), (f"{job}_sweep", [step]), (job, after)]
             return next(filter(None, (launch(pipeline, name, part, dataset) for name, part in runs if part)), [])
-    alive = f"run-{os.getpid()}"
+    if pipeline.config.cluster:
+        return launch_on_workers(pipeline, job, [(dataset, steps)])[dataset.name]
+    return execute(pipeline, job, steps, dataset)
+
+
+def launch_on_workers(
+    pipeline: Pipeline, job: str, work: Sequence[tuple[Dataset, Sequence[Step]]]
+) -> dict[str, list[str]]:
+    assert pipeline.config.cluster
+    connect(pipeline.config.cluster)
+    from aki_dag.orchestration.workers import dispatch
+
+    return dispatch(pipeline, job, work)
+
+
+def execute(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset) -> list[str]:
+    alive = f"run-{socket.gethostname()}-{os.getpid()}"
     tags = {"started_from": "command line", ALIVE_TAG: alive, **({} if pipeline.may_train else NO_TRAINING)}
-    if cells := steps[0].cells:
+    if cells := pipeline.cells or steps[0].cells:
         tags["dagster/asset_partition_range_start"] = f"{cells[0]}|{dataset.name}"
         tags["dagster/asset_partition_range_end"] = f"{cells[-1]}|{dataset.name}"
     selection = [asset_key(step.name) for step in steps]

@@ -1,0 +1,201 @@
+"""Whole runs on Celery workers. A task for each op would spend most of a run on imports and waiting."""
+
+import os
+import socket
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import redirect_stderr
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import dagster as dg
+from celery import Task
+from dagster._core.launcher import LaunchRunContext
+from dagster_celery.launcher import CeleryRunLauncher
+from dagster_celery.make_app import make_app
+from dagster_celery.tasks import create_execute_job_task
+
+from aki_dag.config import Config, Dataset, data_folder
+from aki_dag.errors import AkiError
+from aki_dag.hashing import digest
+from aki_dag.orchestration.cluster import WORKER_LOCK, cluster_home, is_held, require_workers
+from aki_dag.orchestration.instance import ALIVE_TAG, open_instance
+from aki_dag.orchestration.launch import execute
+from aki_dag.pipeline.announce import say
+from aki_dag.pipeline.runner import Pipeline
+from aki_dag.pipeline.step import Step
+from aki_dag.warehouse.store import Store
+
+_ORDER_TASK = "aki_order"
+_SETTINGS = {
+    "task_track_started": True,
+    "broker_connection_retry_on_startup": True,
+    # A busy worker must leave the next run to an idle one.
+    "worker_disable_prefetch": True,
+    "worker_prefetch_multiplier": 1,
+    "worker_redirect_stdouts": False,
+    # In KiB. A process that has grown past this is replaced between runs.
+    "worker_max_memory_per_child": 2**20,
+}
+
+
+def _queue(folder: Path) -> str:
+    """Folders that share a broker must not take each other's runs."""
+    return f"aki-{digest(str(folder))}"
+
+
+def _app() -> Any:
+    return make_app({"config_source": _SETTINGS})
+
+
+class Launcher(CeleryRunLauncher):  # type: ignore[misc]
+    """Sends the runs of the UI and the daemon to the workers."""
+
+    @classmethod
+    def config_type(cls) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> Self:
+        return cls(_queue(data_folder()), inst_data=inst_data)
+
+    def launch_run(self, context: LaunchRunContext) -> None:
+        require_workers(data_folder())
+        super().launch_run(context)
+
+    def terminate(self, run_id: str) -> bool:
+        """dagster-celery ends the task, but would leave its run showing as running."""
+        ended: bool = super().terminate(run_id)
+        if ended and not (run := self._instance.get_run_by_id(run_id)).is_finished:
+            self._instance.report_run_canceled(run)
+        return ended
+
+
+class _LaunchedRun(Task):  # type: ignore[misc]
+    """Holds a lock as a run from the command line does, so that the run is closed if its worker is killed."""
+
+    def __call__(self, execute_job_args_packed: dict[str, Any]) -> Any:
+        alive = f"run-{self.request.id}"
+        with Store(data_folder()).lock(alive):
+            with dg.DagsterInstance.get() as instance:
+                instance.add_run_tags(execute_job_args_packed["run_id"], {ALIVE_TAG: alive})
+            return self.run(execute_job_args_packed)
+
+
+@dataclass(frozen=True)
+class _Order:
+    """A run from the command line. This is all that goes through the broker."""
+
+    id: str
+    job: str
+    steps: Sequence[str]
+    dataset: str
+    cells: Sequence[str]
+    may_train: bool
+    retrain: bool
+
+    @property
+    def lock(self) -> str:
+        return f"run-{self.id}"
+
+    def log(self, folder: Path) -> Path:
+        return cluster_home(folder) / f"{self.id}.log"
+
+
+def _carry_out(**fields: Any) -> list[str]:
+    order, folder = _Order(**fields), data_folder()
+    say.cache_clear()
+    with Store(folder).lock(order.lock), order.log(folder).open("a", encoding="utf-8") as log, redirect_stderr(log):
+        try:
+            pipeline = Pipeline(may_train=order.may_train, retrain=order.retrain, cells=order.cells)
+            steps = [pipeline.graph[name] for name in order.steps]
+            return execute(pipeline, order.job, steps, pipeline.config.dataset(order.dataset))
+        except (AkiError, OSError) as error:
+            return [str(error)]
+
+
+def serve(config: Config) -> int:
+    """Take runs until told to stop, one at a time since a run uses every core. Returns the exit code."""
+    open_instance(config).dispose()
+    app = _app()
+    create_execute_job_task(app, base=_LaunchedRun)
+    app.task(name=_ORDER_TASK, typing=False)(_carry_out)
+    name = f"{socket.gethostname()}-{os.getpid()}"
+    alone = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
+    worker = app.Worker(hostname=f"aki@{name}", queues=[_queue(config.folder)], concurrency=1, quiet=True, **alone)
+    with Store(config.folder).lock(WORKER_LOCK + name):
+        print(f"Worker {name} takes runs for {config.folder}. Ctrl-C stops it after the run in hand.", flush=True)
+        worker.start()
+    return int(worker.exitcode or 0)
+
+
+def dispatch(pipeline: Pipeline, job: str, work: Sequence[tuple[Dataset, Sequence[Step]]]) -> dict[str, list[str]]:
+    """Run each dataset's steps side by side, and share out a sweep's cells. Returns each dataset's failures."""
+    folder = pipeline.config.folder
+    open_instance(pipeline.config).dispose()
+    workers = require_workers(folder)
+    orders = [
+        _Order(uuid.uuid4().hex, job, names, dataset.name, cells, pipeline.may_train, pipeline.retrain)
+        for dataset, steps in work
+        for names in [[step.name for step in steps]]
+        for cells in _shares(steps[0].cells, workers)
+    ]
+    failures: dict[str, list[str]] = {dataset.name: [] for dataset, _ in work}
+    waiting: list[_Sent] = []
+    with _app() as app:
+        try:
+            waiting.extend(_Sent(app, order, folder) for order in orders)
+            while waiting:
+                time.sleep(0.25)
+                for sent in list(waiting):
+                    if (problems := sent.poll()) is not None:
+                        failures[sent.order.dataset] += problems
+                        waiting.remove(sent)
+                if waiting:
+                    require_workers(folder)
+        finally:
+            for sent in waiting:
+                app.control.revoke(sent.order.id, terminate=True)
+            for order in orders:
+                order.log(folder).unlink(missing_ok=True)
+    return failures
+
+
+def _shares(cells: Sequence[str], workers: int) -> list[Sequence[str]]:
+    """Neighbouring cells stay together, since a run covers a range of partitions. No cells make one empty share."""
+    count = min(len(cells), workers) or 1
+    return [cells[len(cells) * share // count : len(cells) * (share + 1) // count] for share in range(count)]
+
+
+class _Sent:
+    """An order with the broker. Its progress lines come back through the shared folder."""
+
+    def __init__(self, app: Any, order: _Order, folder: Path) -> None:
+        self.order, self._app, self._folder = order, app, folder
+        self._shown = 0
+        self._unlocked_since: float | None = None
+        order.log(folder).touch()
+        app.send_task(_ORDER_TASK, kwargs=asdict(order), task_id=order.id, queue=_queue(folder))
+
+    def poll(self) -> list[str] | None:
+        """The failures, once the run has ended."""
+        task = self._app.backend.get_task_meta(self.order.id)
+        *lines, _unfinished = self.order.log(self._folder).read_text(encoding="utf-8", errors="replace").split("\n")
+        for line in lines[self._shown :]:
+            say(line)
+        self._shown = len(lines)
+        if task["status"] == "SUCCESS":
+            return list(task["result"])
+        if task["status"] in ("FAILURE", "REVOKED") or (task["status"] == "STARTED" and self._is_abandoned()):
+            return ["A worker stopped in the middle of the run. See its output, then run again to go on from there."]
+        return None
+
+    def _is_abandoned(self) -> bool:
+        """The lock is also free for a moment as a run starts and as it ends."""
+        if is_held(self._folder, self.order.lock):
+            self._unlocked_since = None
+            return False
+        self._unlocked_since = self._unlocked_since or time.monotonic()
+        return time.monotonic() - self._unlocked_since > 10
