@@ -52,9 +52,7 @@ def disk(reclaim: bool, tables: bool) -> None:
     if not reclaim:
         leftovers, rebuildable = (sum(map(_size, set(paths(pipeline)))) for paths in (_leftovers, _rebuildable))
         print(f"\n--reclaim frees {_megabytes(leftovers)}: caches, unfinished files and removed datasets' tables.")
-        print(
-            f"--reclaim --tables frees {_megabytes(rebuildable)} more, which the next run rebuilds from the source files."
-        )
+        print(f"--reclaim --tables frees {_megabytes(rebuildable)} more, which the next run rebuilds from source.")
 
 
 def _leftovers(pipeline: Pipeline) -> Iterator[Path]:

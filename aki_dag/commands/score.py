@@ -28,8 +28,8 @@ def score(study: str, name: str, pending: bool) -> None:
         db.execute(
             f"""
             SELECT
-                scored.patient_id, scored.admission_id, scored.stay_id, point_id, predict_at, version, model, risk, alert,
-                split, outcome, scored.label, simulated
+                scored.patient_id, scored.admission_id, scored.stay_id, point_id, predict_at, version, model, risk,
+                alert, split, outcome, scored.label, simulated
             FROM {study}.predictions AS scored
             INNER JOIN {study}.points USING (dataset, point_id)
             INNER JOIN {study}.outcomes USING (dataset, point_id)

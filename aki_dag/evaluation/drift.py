@@ -58,9 +58,10 @@ def _predictors(before: Period, since: Period, limits: Limits) -> Iterator[Row]:
     everyone = np.ones(len(since.features), dtype=bool)
     for found in shift_table(reference_table(before.features), since.features, {"since": everyone}).to_dict("records"):
         common = {"predictor": found["predictor"], "n": len(since.scored)}
-        # With no shift, the index over ten bins is about this multiple of a chi-square.
+        # With no shift, the index over ten bins is about this multiple of a chi-square. Sparse bins
+        # thicken its tail, hence the far quantile.
         observed = max(1 - max(found["missing_share"], found["reference_missing_share"]), 1e-9)
-        by_chance = chdtri(9, 0.001) * spread / observed
+        by_chance = chdtri(9, 1e-6) * spread / observed
         shifted = found["psi"] > max(limits.stability_index, by_chance)
         yield common | {"indicator": "stability_index", "before": 0.0, "since": found["psi"], "drifted": shifted}
         was, now = found["reference_missing_share"], found["missing_share"]

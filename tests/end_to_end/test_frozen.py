@@ -134,7 +134,8 @@ def test_a_row_whose_features_change_keeps_its_first_risk_and_is_counted(trained
 def test_patients_who_developed_the_model_are_not_external_under_another_name(trained):
     trained.aki("add", "copy", trained.folder / "source")
     assert "left out of external validation" in trained.aki("run", "landmark.audit")
-    query = "SELECT DISTINCT n, estimate FROM landmark.audit WHERE split = '{}' AND subset = 'all' AND metric = 'auroc' ORDER BY ALL"
+    query = """SELECT DISTINCT n, estimate FROM landmark.audit
+        WHERE split = '{}' AND subset = 'all' AND metric = 'auroc' ORDER BY ALL"""
     pd.testing.assert_frame_equal(trained.frame(query.format("external")), trained.frame(query.format("test")))
 
 
