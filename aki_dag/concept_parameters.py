@@ -23,7 +23,7 @@ class ScoreParameters(Parameters):
     intubated_gcs: Literal["normal", "verbal_1"] = "normal"
     """An intubated patient's GCS: 15, or eye plus motor plus 1."""
     same_day_surgery: Literal["unscheduled", "scheduled"] = "unscheduled"
-    """How SAPS II takes MIMIC-IV's same-day surgical admissions. The default keeps scores comparable with mimic-code."""
+    """How SAPS II takes MIMIC-IV's same-day surgical admissions. The default matches mimic-code."""
     fio2_hours: int = Field(4, ge=0, le=48)
     """A gas with no FiO2 of its own takes the last one charted this long before."""
     daily_urine_hours: int = Field(12, ge=1, le=24)

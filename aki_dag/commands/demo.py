@@ -1,28 +1,44 @@
 """aki demo"""
 
 import os
+from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from aki_dag.commands.add import add
 from aki_dag.commands.run import run
-from aki_dag.config import data_folder, load_config
+from aki_dag.config import data_folder, load_config, save_parameter
 from aki_dag.pipeline.announce import say
 
 PATIENTS = 6000
 HOSPITALS: dict[Literal["mimic", "eicu"], int] = {"mimic": 1, "eicu": 2}
 """Each format, with its seed."""
+QUICKER = {"definitions": {"increase_step": 10}, "emergency": {"folds": 3}}
+"""Where the demo departs from the defaults. It is written to the demo's aki.toml."""
 
 
 def demo() -> None:
     folder = data_folder() / "demo"
     os.environ["AKI_DATA"] = str(folder)
+    if not load_config().datasets:
+        for study, parameters in QUICKER.items():
+            for parameter, value in parameters.items():
+                save_parameter(folder, study, parameter, value)
     for source, seed in HOSPITALS.items():
         name = f"simulated-{source}"
         if name not in load_config().datasets:
-            from aki_dag.simulate import simulate
-
             say(f"Simulating {PATIENTS:,} patients for {name}.")
-            simulate(folder / "sources" / name, format=source, patients=PATIENTS, seed=seed)
+            _simulate(folder / "sources" / name, source, seed)
             add(name, [folder / "sources" / name])
     run([])
+    say("To be quick, the demo fits a coarser grid of definitions and fewer emergency folds: see its aki.toml.")
     say(f"All of this is simulated. To explore it with the other commands: export AKI_DATA={folder}")
+
+
+def _simulate(directory: Path, source: Literal["mimic", "eicu"], seed: int) -> None:
+    from aki_dag.simulate import ACADEMIC, COMMUNITY, simulate
+
+    # Few enough hospitals that each has the events for an AUROC of its own.
+    network = replace(COMMUNITY, hospitals=6, hospitals_without={"cultures": 4})
+    profile = ACADEMIC if source == "mimic" else network
+    simulate(directory, format=source, patients=PATIENTS, seed=seed, profile=profile)

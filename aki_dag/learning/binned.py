@@ -8,6 +8,7 @@ import xgboost
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,18 @@ class BinnedRows:
     # Labels and weights live in XGBoost's matrix, so each thread needs its own: one byte a cell.
     _of_thread: threading.local = field(default_factory=threading.local)
 
-    def fit(self, label: Floats, weight: Floats, setting: Setting, seed: int) -> xgboost.Booster:
+    def fit(self, label: Floats | Flags, weight: Floats | Flags, setting: Setting, seed: int) -> xgboost.Booster:
         if not hasattr(self._of_thread, "matrix"):
             self._of_thread.matrix = xgboost.QuantileDMatrix(self.values, nthread=1)
         matrix = self._of_thread.matrix
+        label, weight = label.astype(float), weight.astype(float)
         matrix.set_info(label=label, weight=weight)
         options = {"objective": "binary:logistic", "eta": setting.rate, "max_depth": setting.depth, "nthread": 1}
         # Half an event more keeps the starting point finite in a fold that has none.
         start = (label @ weight + 0.5) / (weight.sum() + 1)
         return xgboost.train({**options, "base_score": start, "seed": seed}, matrix, setting.trees)
 
-    def risks(self, booster: xgboost.Booster, rows: NDArray[np.bool_]) -> Floats:
+    def risks(self, booster: xgboost.Booster, rows: Flags) -> Floats:
         chosen = np.flatnonzero(rows)
         blocks = np.array_split(chosen, len(chosen) // 50_000 + 1) if len(chosen) else []
         return np.concatenate([np.empty(0), *(booster.inplace_predict(self.values[block]) for block in blocks)])

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import xgboost
-from numpy.typing import NDArray
 
-from aki_dag.learning.binned import BinnedRows, Floats, Setting
-
-Flags = NDArray[np.bool_]
+from aki_dag.learning.binned import BinnedRows, Flags, Floats, Setting
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class Treatments:
         """Each row's chance, from a model of the other half of these rows. NaN for rows that are not among them."""
         chance = np.full(len(rows), np.nan)
         for side in (self.half, ~self.half):
-            booster = self.everyone.fit(self.observed * 1.0, (rows & ~side) * 1.0, setting, self.seed)
+            booster = self.everyone.fit(self.observed, rows & ~side, setting, self.seed)
             chance[rows & side] = self.everyone.risks(booster, rows & side)
         return chance
 
@@ -40,7 +37,7 @@ class Treatments:
         return np.asarray(np.nan_to_num(inverse / np.nanmean(inverse)))
 
     def complete_case(self, label: Floats, rows: Flags, setting: Setting) -> xgboost.Booster:
-        return self.followed.fit(label[self.observed], rows[self.observed] * 1.0, setting, self.seed)
+        return self.followed.fit(label[self.observed], rows[self.observed], setting, self.seed)
 
     def fit_all(self, label: Floats, rows: Flags, weights: Floats, setting: Setting) -> dict[str, xgboost.Booster]:
         """`label` is NaN where it is not observed."""
@@ -53,7 +50,7 @@ class Treatments:
         imputed[unseen] = draws / self.imputations
         return {
             "complete_case": complete_case,
-            "assume_negative": self.everyone.fit(zeroed, rows * 1.0, setting, self.seed),
-            "imputed": self.everyone.fit(imputed, rows * 1.0, setting, self.seed),
+            "assume_negative": self.everyone.fit(zeroed, rows, setting, self.seed),
+            "imputed": self.everyone.fit(imputed, rows, setting, self.seed),
             "weighted": self.followed.fit(label[self.observed], weights, setting, self.seed),
         }

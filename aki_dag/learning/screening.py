@@ -25,10 +25,7 @@ def screen(train: pd.DataFrame, most_missing: float, most_correlated: float, exe
         # The sort is stable, so on a tie the later listed comes last.
         stays, goes = sorted(pair, key=lambda name: (name not in exempt, missing[name]))
         if table["kept"][pair].all() and goes not in exempt:
-            table.loc[goes, ["kept", "reason", "partner", "correlation"]] = [
-                False,
-                "correlated",
-                stays,
-                correlation[first, second],
-            ]
+            found = {"kept": False, "reason": "correlated", "partner": stays, "correlation": correlation[first, second]}
+            for column, value in found.items():
+                table.loc[goes, column] = value
     return table.reset_index()

@@ -101,8 +101,7 @@ class ModelStep(StudyStep):
         design = self.study.module("train").design(parameters)
         tables = Tables(pipeline.store, study, dataset.name)
         with pipeline.store.lock(f"versions-{study}"):
-            version = train_version(tables, design, manifest, protocol.document(), reference_table)
-        return version
+            return train_version(tables, design, manifest, protocol.document(), reference_table)
 
 
 def _notes(version: Version, data: dict[str, str]) -> list[str]:
@@ -116,7 +115,7 @@ def _notes(version: Version, data: dict[str, str]) -> list[str]:
     if manifest["assigned_earlier"]:
         notes.append(
             f"{manifest['assigned_earlier']:,} patients kept the part that an earlier training gave them. The split's "
-            "shares and seed apply only to patients who had none."
+            "parameters apply only to patients who had none."
         )
     flagged = [name for name, model in manifest["models"].items() if (model["calibration"] or {}).get("intercept_only")]
     if flagged:

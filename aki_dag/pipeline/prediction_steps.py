@@ -82,7 +82,7 @@ class PredictionsStep(VersionStep):
         notes = []
         if version.manifest["simulated"] and not dataset.simulated:
             notes.append(
-                f"{dataset.name} was scored by a {study} model trained on SIMULATED data: "
+                f"{dataset.name} was scored by the {study} model, trained on SIMULATED data: "
                 "its risks mean nothing clinically."
             )
         if scored.changed:

@@ -68,7 +68,7 @@ def test_the_real_demos_are_too_small_to_train_on_and_a_simulated_model_scores_t
     site = developed.copy(tmp_path / "data")
     site.aki("add", "mimic", demo_data / "mimic-iv-demo")
     site.aki("add", "eicu", demo_data / "eicu-demo")
-    assert "eicu was scored by a crrt model trained on SIMULATED data" in site.aki("run", "crrt")
+    assert "eicu was scored by the crrt model, trained on SIMULATED data" in site.aki("run", "crrt")
     scored = site.frame("FROM crrt.predictions WHERE dataset IN ('mimic', 'eicu') AND selected")
     assert scored["simulated"].all() and scored["dataset"].nunique() == 2
     for name in ("mimic", "eicu"):

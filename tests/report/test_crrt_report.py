@@ -78,6 +78,7 @@ def hospital(parts, *, proxy=False):
             death_28d=died | (np.arange(n) % 7 == 0),
             deaths_in_hospital_only=proxy,
             sepsis_is_proxy=proxy,
+            dialysis_of_unknown_kind=False,
         ),
         "subsets": ids[["point_id"]].assign(older=features["age"] >= 65),
         "shap": explained.assign(shap=np.concatenate([0.25 * sickness, -0.5 * sickness, 1.25 * sickness])),

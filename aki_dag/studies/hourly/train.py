@@ -51,7 +51,7 @@ def train(tables: Tables, judged: pd.DataFrame, parameters: TrainingParameters) 
 
 
 def select_features(fitting: Part, parameters: TrainingParameters) -> pd.DataFrame:
-    """Selects the confirmed, and the tentative that won most rounds. If there are none, the ten with the most hits."""
+    """Selects the confirmed, and the tentative that won most rounds. With under three, the ten with the most hits."""
     present = fitting.features.notna().mean()
     common = Part(fitting.features.loc[:, present > parameters.least_present], fitting.label)
     judge = xgboost(
@@ -66,7 +66,7 @@ def select_features(fitting: Part, parameters: TrainingParameters) -> pd.DataFra
     table["decision"] = table["decision"].fillna("too rare")
     survives = table["hits"] > table["rounds"] / 2
     return table.assign(
-        selected=survives if survives.any() else table["hits"].rank(method="first", ascending=False) <= 10
+        selected=survives if survives.sum() >= 3 else table["hits"].rank(method="first", ascending=False) <= 10
     )
 
 
