@@ -18,6 +18,11 @@ SHAP_RANKING = schema(
 )
 
 
+def sampled_rows(shap: pd.DataFrame) -> pd.DataFrame:
+    """The random sample, without the points that were explained only because a study listed them."""
+    return shap[shap["sampled"].astype("bool")] if "sampled" in shap else shap
+
+
 def shap_ranking_table(shap: pd.DataFrame, *, resamples: int, seed: int) -> pd.DataFrame:
     """From one row per point and predictor, one row per predictor, the most important first."""
     if shap.empty:

@@ -35,7 +35,10 @@ def shap(results: Results, dots: str = "patients") -> list[Block]:
         for row in records(ranking)
     ]
     top = ranking.head(_MOST_PREDICTORS)
-    wide = results.table("shap").pivot(index="point_id", columns="predictor").sort_index()
+    wide = results.table("shap")
+    wide = (
+        (wide[wide["sampled"]] if "sampled" in wide else wide).pivot(index="point_id", columns="predictor").sort_index()
+    )
     wide = wide.iloc[np.random.default_rng(0).permutation(len(wide))[:_MOST_DOTS]]
     contributions, values = (
         wide[[(part, predictor) for predictor in top["predictor"]]].set_axis(list(top["label"]), axis=1)

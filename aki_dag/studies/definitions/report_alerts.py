@@ -1,0 +1,94 @@
+"""The report's account of the two tiers of alert."""
+
+from aki_dag.report.blocks import Block, Prose, Row, Table
+from aki_dag.report.cells import number, p_value, share
+from aki_dag.report.results import Results, records
+from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, count, hidden_parts, is_small
+from aki_dag.studies.definitions.alerts import REASONS
+from aki_dag.studies.definitions.report_groups import rate_cells
+from aki_dag.studies.definitions.report_prognosis import ADJUSTED, has_enough_outcomes, ratio_cell
+
+_KINDS = {
+    ("low", "all"): "Low",
+    ("low", "never_upgraded"): "Low, never upgraded",
+    ("high", "all"): "High",
+    ("high", "at_once"): "High at once",
+    ("high", "upgrade"): "High, upgraded from low",
+}
+_STATES = {"none": "no alert", "low": "low", "high": "high"}
+_MOST_REASONS = 10
+
+
+def alerts(results: Results) -> list[Block]:
+    ratios = [_hazard_ratios(results)] if has_enough_outcomes(results) else []
+    return [_tiers(results), *_doubts(results), *ratios, *_reasons(results)]
+
+
+def _tiers(results: Results) -> Table:
+    found = {(row.tier, row.kind): row for row in records(results.table("alert_tiers"))}
+    kinds = [row for row in found.values() if row.kind != "all"]
+    # Each tier is the sum of two kinds, and the upgrades are in both. One small kind so hides all three.
+    is_tiny = is_small(*(row.n for row in kinds))
+    is_rare = any(hidden_parts([row.events for row in kinds], [row.n - row.events for row in kinds]))
+    rows: list[Row] = []
+    for key, label in _KINDS.items():
+        row, is_part = found[key], key[1] != "all"
+        size = count(row.n, hidden=is_part and is_tiny)
+        ((_, outcome),) = rate_cells([row], [True] if is_part and is_rare else None)
+        burden = HIDDEN if size.is_blank else number(row.per_100_patient_days, 2)
+        rows.append({"Tier": label, "Alerts": size, "Per 100 patient-days": burden, "Adverse outcome, %": outcome})
+    note = (
+        "An admission has at most one alert of each tier. Its adverse outcome counts whether it came before or after "
+        "the alert. Intervals are Wilson’s."
+    )
+    return Table(results.dataset_file("alert-tiers"), f"Alerts in {results.dataset.name}.", rows, note)
+
+
+def _doubts(results: Results) -> list[Block]:
+    found = records(results.table("alert_doubts"))
+    if not found:
+        return []
+    rows: list[Row] = [
+        {"Doubt": row.doubt.capitalize(), "Alerts": size, "Adverse outcome, %": outcome}
+        for row, (size, outcome) in zip(found, rate_cells(found), strict=True)
+    ]
+    return [
+        Table(results.dataset_file("alert-doubts"), f"Why the low alerts in {results.dataset.name} are doubtful.", rows)
+    ]
+
+
+def _hazard_ratios(results: Results) -> Table:
+    rows: list[Row] = [
+        {
+            "Comparison": f"{row.tier.capitalize()} against {_STATES[row.against]}",
+            "Hazard ratio": ratio_cell(row),
+            "P": p_value(row.p_value),
+            "Schoenfeld P": p_value(row.schoenfeld_p),
+        }
+        for row in records(results.table("alert_hazard_ratios"))
+    ]
+    note = f"An admission is in the state of its highest alert so far. Adjusted for {ADJUSTED}."
+    caption = f"Hazard ratios of the adverse outcome after an alert, in {results.dataset.name}."
+    return Table(results.dataset_file("alert-hazard-ratios"), caption, rows, note)
+
+
+def _reasons(results: Results) -> list[Block]:
+    reasons, labels = results.table("alert_reasons"), results.labels("features")
+    explained = reasons["admission_id"].nunique()
+    given = reasons["predictor"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    common = given[given >= FEWEST_SHOWN].head(_MOST_REASONS)
+    if common.empty:
+        return [Prose(f"No reason is given for {FEWEST_SHOWN} or more high alerts in {results.dataset.name}.")]
+    rows: list[Row] = [
+        {
+            "Predictor": labels.get(str(name), str(name)),
+            "High alerts": HIDDEN if is_small(explained - times) else share(times, explained),
+        }
+        for name, times in common.items()
+    ]
+    note = (
+        f"An alert’s reasons are the {REASONS} predictors that most raised the last daily risk before it, by SHAP "
+        "value. An alert on the first day has none. Training and open admissions are included."
+    )
+    caption = f"The commonest reasons given with high alerts in {results.dataset.name}."
+    return [Table(results.dataset_file("alert-reasons"), caption, rows, note)]

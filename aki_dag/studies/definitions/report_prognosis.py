@@ -1,0 +1,148 @@
+"""The report's account of the adverse outcome under each definition."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from aki_dag.report.blocks import Block, Columns, Figure, Headline, Prose, Row, Table
+from aki_dag.report.cells import UNDEFINED, Cell, estimate, number, p_value, share
+from aki_dag.report.heatmap import heatmap
+from aki_dag.report.results import Results, records
+from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, count, hidden_parts, is_small
+from aki_dag.studies.definitions.prognosis import AGAINST_KDIGO, AGAINST_NO_AKI, KDIGO, REFINED, TIME_VARYING
+
+MODELS = {
+    TIME_VARYING: "Time-varying",
+    AGAINST_NO_AKI: "As published, against no AKI",
+    AGAINST_KDIGO: "As published, against KDIGO cases",
+}
+ADJUSTED = "age, sex, Charlson index and baseline eGFR"
+COUNTS = ("Cases", "Adverse outcomes in cases", "Outcomes missed", "Missed among KDIGO cases")
+
+
+def named(results: Results, baseline: str = "min") -> dict[str, str]:
+    """The definitions that get a row of their own, by label. The two extremes are those of this baseline."""
+    table = results.table("prognosis").dropna(subset="drop_threshold")
+    ordered = table[table["baseline"] == baseline].sort_values(["drop_threshold", "absolute_increase"])
+    # A lower drop threshold discards more values, and so is the stricter.
+    lenient = ordered[ordered["drop_threshold"] == ordered["drop_threshold"].max()]["definition"].iloc[0]
+    strictest = ordered[ordered["drop_threshold"] == ordered["drop_threshold"].min()]["definition"].iloc[-1]
+    return {"KDIGO": KDIGO, "Most lenient": lenient, "Refined": REFINED, "Strictest": strictest}
+
+
+def has_enough_outcomes(results: Results) -> bool:
+    first = records(results.table("prognosis"))[0]
+    return bool(first.outcomes + first.missed >= max(results.inputs.parameters.minimum_events, FEWEST_SHOWN))
+
+
+def too_few(results: Results) -> Prose:
+    return Prose(f"{results.dataset.name} has too few adverse outcomes for hazard ratios or survival curves.")
+
+
+def ratio_cell(row: Any) -> Cell:
+    return estimate(row.estimate, row.lower, row.upper, 2)
+
+
+def hazard_ratio(results: Results, definition: str, model: str) -> Cell:
+    table = results.table("hazard_ratios")
+    row = records(table[(table["definition"] == definition) & (table["model"] == model)])[0]
+    return ratio_cell(row) if has_enough_outcomes(results) else UNDEFINED
+
+
+def headline(results: Results) -> list[Block]:
+    if not has_enough_outcomes(results):
+        return [too_few(results)]
+    lead = (
+        f"These are the hazard ratios of death or dialysis in {results.dataset.name}, with 95% intervals. "
+        "The time-varying model counts AKI from its onset; the published one counts it from admission."
+    )
+    figures = {
+        f"{label}, {kind}": hazard_ratio(results, definition, model)
+        for kind, model in (("time-varying", TIME_VARYING), ("as published", AGAINST_NO_AKI))
+        for label, definition in named(results).items()
+        if label != "Most lenient"
+    }
+    return [Prose(lead), Headline(figures)]
+
+
+def prognosis(results: Results) -> list[Block]:
+    name, definitions, counts = results.dataset.name, named(results), case_counts(results)
+    labels = {
+        label: label if definition in (KDIGO, REFINED) else f"{label} ({definition})"
+        for label, definition in definitions.items()
+    }
+    rows: list[Row] = [{"Definition": labels[label], **counts[definition]} for label, definition in definitions.items()]
+    note = "A missed outcome is an adverse outcome in an admission that is not a case."
+    cases = Table(results.dataset_file("cases"), f"Cases and adverse outcomes in {name}.", rows, note)
+    if not has_enough_outcomes(results):
+        return [too_few(results), cases]
+    found = {(row.definition, row.model): row for row in records(results.table("hazard_ratios"))}
+
+    def ratios(definition: str) -> Row:
+        cells = {heading: ratio_cell(found[definition, model]) for model, heading in MODELS.items()}
+        return cells | {"Schoenfeld P": p_value(found[definition, TIME_VARYING].schoenfeld_p)}
+
+    note = (
+        f"Adjusted for {ADJUSTED}, and as published also for length of stay. Against KDIGO cases, both groups are "
+        "stacked and errors are clustered by admission. Schoenfeld P is for the time-varying model: if it is small, "
+        "the ratio changes over the stay, and the figure is an average."
+    )
+    rows = [{"Definition": labels[label], **ratios(definition)} for label, definition in definitions.items()]
+    everything: list[Row] = [{"Definition": definition, **ratios(definition)} for definition in counts]
+    return [
+        Table(results.dataset_file("hazard-ratios"), f"Hazard ratios of the adverse outcome in {name}.", rows, note),
+        Columns(list(_maps(results))),
+        cases,
+        Table(
+            results.dataset_file("all-hazard-ratios"), "Every definition’s hazard ratios.", everything, display="link"
+        ),
+    ]
+
+
+def case_counts(results: Results) -> dict[str, dict[str, Cell]]:
+    """The counts of every definition. Those of the named ones are hidden where two would differ by a small count."""
+    rows = {row.definition: row for row in records(results.table("prognosis"))}
+    shown: list[tuple[int, int]] = []
+    hidden = set(rows)
+    for definition in dict.fromkeys([KDIGO, REFINED, *named(results).values()]):
+        row = rows[definition]
+        ours = row.outcomes, row.cases - row.outcomes
+        gaps = [abs(mine - theirs) for other in shown for mine, theirs in zip(ours, other, strict=True)]
+        sides = [row.outcomes, row.missed], [ours[1], row.n - row.cases - row.missed]
+        if not (any(hidden_parts(*sides)) or is_small(*gaps, row.missed_among_kdigo)):
+            shown.append(ours)
+            hidden.remove(definition)
+
+    def cells(row: Any) -> list[Cell]:
+        if row.definition in hidden:
+            return [count(row.cases, hidden=True), count(row.outcomes, hidden=True), HIDDEN, HIDDEN]
+        return [
+            share(row.cases, row.n),
+            share(row.outcomes, row.cases),
+            *map(number, (row.missed, row.missed_among_kdigo)),
+        ]
+
+    return {definition: dict(zip(COUNTS, cells(row), strict=True)) for definition, row in rows.items()}
+
+
+def _maps(results: Results) -> list[Block]:
+    ratios, counts = results.table("hazard_ratios"), results.table("prognosis")
+    counts = counts.assign(percent=100 * counts["outcome_rate"].where(counts["cases"] >= FEWEST_SHOWN))
+    by_model = {model: ratios[ratios["model"] == model] for model in MODELS}
+    maps: list[tuple[str, str, pd.DataFrame, str, str]] = [
+        *(
+            (model, f"Hazard ratio ({text[0].lower()}{text[1:]})", by_model[model], "estimate", "Hazard ratio")
+            for model, text in MODELS.items()
+        ),
+        ("outcome_rate", "Share of cases with an adverse outcome", counts, "percent", "Adverse outcomes, % of cases"),
+    ]
+    return [
+        Figure(
+            results.dataset_file(f"grid-{stem.replace('_', '-')}"),
+            f"{subject} under each definition, in {results.dataset.name}. `refined` is outlined.",
+            partial(heatmap, cells, value, label, centre=1 if stem == AGAINST_KDIGO else None),
+        )
+        for stem, subject, cells, value, label in maps
+        if cells.dropna(subset="drop_threshold")[value].notna().any()
+    ]
