@@ -25,6 +25,7 @@ class PrepareStep(StudyStep):
     def __init__(self, study: Study) -> None:
         super().__init__(study)
         self.reads = (*study.training_tables, "attrition")
+        self.stage += "_fits"  # An op cannot share its name with a job.
 
     def obstacle(self, pipeline: "Pipeline", dataset: Dataset) -> str | None:
         model = pipeline.graph[self.table("model")]
@@ -33,7 +34,9 @@ class PrepareStep(StudyStep):
         if not pipeline.may_train:
             return "only a run that a person starts may train"
         version = None if pipeline.retrain else Protocol(pipeline, self.study, dataset.name).version()
-        return version and f"{version.name} follows the protocol, so there is nothing to fit without `retrain`"
+        if version is None:
+            return None
+        return f"{version.name} follows the protocol, so there is nothing to fit without `retrain`"
 
     def material(self, pipeline: "Pipeline", dataset: Dataset) -> dict[str, str]:
         return {"the protocol": Protocol(pipeline, self.study, dataset.name).hash}
