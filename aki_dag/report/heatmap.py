@@ -16,7 +16,7 @@ BASELINES: Mapping[str, str] = {"min": "Minimum", "median": "Median", "mean": "M
 _PANEL, _TITLE = 1.0, 0.26
 """Inches."""
 _SHADES = 32
-_MOST_TICKS = 6
+_MOST_TICKS = 5
 
 
 def heatmap(cells: pd.DataFrame, value: str, label: str, *, centre: float | None = None) -> Drawing:

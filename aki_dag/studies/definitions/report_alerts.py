@@ -67,7 +67,10 @@ def _hazard_ratios(results: Results) -> Table:
         }
         for row in records(results.table("alert_hazard_ratios"))
     ]
-    note = f"An admission is in the state of its highest alert so far. Adjusted for {ADJUSTED}."
+    note = (
+        f"An admission is in the state of its highest alert so far. Adjusted for {ADJUSTED}. A state in which no "
+        "adverse outcome happened has no ratio."
+    )
     caption = f"Hazard ratios of the adverse outcome after an alert, in {results.dataset.name}."
     return Table(results.dataset_file("alert-hazard-ratios"), caption, rows, note)
 

@@ -9,7 +9,7 @@ from aki_dag.report.blocks import Block, Columns, Figure, Headline, Prose, Row, 
 from aki_dag.report.cells import UNDEFINED, Cell, estimate, number, p_value, share
 from aki_dag.report.heatmap import heatmap
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, count, hidden_parts, is_small
+from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, count, is_small
 from aki_dag.studies.definitions.prognosis import AGAINST_KDIGO, AGAINST_NO_AKI, KDIGO, REFINED, TIME_VARYING
 
 MODELS = {
@@ -55,14 +55,9 @@ def headline(results: Results) -> list[Block]:
         return [too_few(results)]
     lead = (
         f"These are the hazard ratios of death or dialysis in {results.dataset.name}, with 95% intervals. "
-        "The time-varying model counts AKI from its onset; the published one counts it from admission."
+        "They come from the time-varying model, which counts AKI only from its onset."
     )
-    figures = {
-        f"{label}, {kind}": hazard_ratio(results, definition, model)
-        for kind, model in (("time-varying", TIME_VARYING), ("as published", AGAINST_NO_AKI))
-        for label, definition in named(results).items()
-        if label != "Most lenient"
-    }
+    figures = {label: hazard_ratio(results, definition, TIME_VARYING) for label, definition in named(results).items()}
     return [Prose(lead), Headline(figures)]
 
 
@@ -89,7 +84,7 @@ def prognosis(results: Results) -> list[Block]:
         "the ratio changes over the stay, and the figure is an average."
     )
     rows = [{"Definition": labels[label], **ratios(definition)} for label, definition in definitions.items()]
-    everything: list[Row] = [{"Definition": definition, **ratios(definition)} for definition in counts]
+    everything: list[Row] = [{"Definition": one, **ratios(one)} for one in results.table("prognosis")["definition"]]
     return [
         Table(results.dataset_file("hazard-ratios"), f"Hazard ratios of the adverse outcome in {name}.", rows, note),
         Columns(list(_maps(results))),
@@ -101,29 +96,23 @@ def prognosis(results: Results) -> list[Block]:
 
 
 def case_counts(results: Results) -> dict[str, dict[str, Cell]]:
-    """The counts of every definition. Those of the named ones are hidden where two would differ by a small count."""
+    """The counts of the named definitions. One is hidden if it differs from an earlier one by a small count."""
     rows = {row.definition: row for row in records(results.table("prognosis"))}
-    shown: list[tuple[int, int]] = []
-    hidden = set(rows)
+    shown: list[Any] = []
+    counts = {}
     for definition in dict.fromkeys([KDIGO, REFINED, *named(results).values()]):
         row = rows[definition]
-        ours = row.outcomes, row.cases - row.outcomes
-        gaps = [abs(mine - theirs) for other in shown for mine, theirs in zip(ours, other, strict=True)]
-        sides = [row.outcomes, row.missed], [ours[1], row.n - row.cases - row.missed]
-        if not (any(hidden_parts(*sides)) or is_small(*gaps, row.missed_among_kdigo)):
-            shown.append(ours)
-            hidden.remove(definition)
-
-    def cells(row: Any) -> list[Cell]:
-        if row.definition in hidden:
-            return [count(row.cases, hidden=True), count(row.outcomes, hidden=True), HIDDEN, HIDDEN]
-        return [
-            share(row.cases, row.n),
-            share(row.outcomes, row.cases),
-            *map(number, (row.missed, row.missed_among_kdigo)),
-        ]
-
-    return {definition: dict(zip(COUNTS, cells(row), strict=True)) for definition, row in rows.items()}
+        sizes = row.cases, row.n - row.cases, *(abs(row.cases - other.cases) for other in shown)
+        events = row.outcomes, row.missed, *(abs(row.outcomes - other.outcomes) for other in shown)
+        spared = (abs(size - adverse) for size, adverse in zip(sizes, events, strict=True))
+        cells = [count(row.cases, hidden=True), count(row.outcomes, hidden=True), HIDDEN, HIDDEN]
+        if not is_small(*sizes):
+            shown.append(row)
+            cells[0] = share(row.cases, row.n)
+            if not is_small(*events, *spared, row.missed_among_kdigo):
+                cells[1:] = share(row.outcomes, row.cases), number(row.missed), number(row.missed_among_kdigo)
+        counts[definition] = dict(zip(COUNTS, cells, strict=True))
+    return counts
 
 
 def _maps(results: Results) -> list[Block]:

@@ -1,0 +1,103 @@
+"""The definitions report's sections on prognosis and alerts, on invented admissions."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from aki_dag.evaluation.evidence import Evidence
+from aki_dag.report.blocks import Section
+from aki_dag.report.inputs import DatasetResults
+from aki_dag.report.page import render_page
+from aki_dag.report.results import Results
+from aki_dag.studies.definitions import evaluate, report_prognosis
+from aki_dag.studies.definitions.parameters import DefinitionsParameters
+from aki_dag.studies.definitions.prediction_results import PREDICTION_TABLES
+from aki_dag.studies.definitions.report_alerts import alerts
+from aki_dag.studies.definitions.report_groups import groups
+from aki_dag.studies.definitions.results import TABLES
+from tests.support.prognosis import GRID, cohort
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+PARAMETERS = DefinitionsParameters(resamples=20)
+
+
+@pytest.fixture(autouse=True)
+def without_models(monkeypatch):
+    monkeypatch.setattr(evaluate, "prediction_tables", lambda *_: {})
+
+
+def evaluated(n, **changes):
+    admissions, labels = cohort(n=n, effect=3)
+    low = admissions["kdigo_hour"].where(admissions["aki"] == "ambiguous")
+    admissions = admissions.assign(low_alert_hour=low, high_alert_hour=admissions["refined_hour"], is_open=False)
+    cases = admissions.loc[admissions["aki"] != "none", ["admission_id", "aki"]]
+    ids, is_high = cases["admission_id"], cases["aki"] == "refined"
+    raised = cases.assign(patient_id=ids, point_id=ids, tier=np.where(is_high, "high", "low"), is_upgrade=False)
+    days = cases.merge(pd.DataFrame({"day": [-1.0, 0, 2]}), how="cross")
+    tables = {
+        "admissions": admissions.assign(**changes),
+        "labels": labels,
+        "grid": GRID,
+        "alerts": raised.assign(doubt=pd.Series("a dip before it", cases.index).mask(is_high)),
+        "trajectories": days.assign(creatinine=1 + days["day"] / 10, below_ratio=days["admission_id"] % 2 == 0),
+        "shap": raised[["point_id"]].assign(predictor="age", value=60.0, shap=1.0 + (ids > 50), sampled=ids <= 50),
+    }
+    return evaluate.evaluate(Evidence(pd.DataFrame(), tables.__getitem__), PARAMETERS)
+
+
+@pytest.fixture
+def render(inputs):
+    def files(tables):
+        named = {f"definitions.{name}": table for name, table in tables.items()}
+        dataset = DatasetResults("north", "MIMIC-IV", False, named.__getitem__, len, 0, "ab", {})
+        given = replace(inputs(dataset), study="definitions", parameters=PARAMETERS)
+        results = Results(given, dataset, "test", unit="admissions")
+        blocks = [*report_prognosis.prognosis(results), *groups(results), *alerts(results)]
+        return render_page(given, "Prognosis", report_prognosis.headline(results), [Section("All", blocks)])
+
+    return files
+
+
+def test_the_report_shows_the_evaluated_ratios_with_the_time_varying_one_first(render, read_table):
+    tables = evaluated(800)
+    assert set(tables) == set(TABLES) - set(PREDICTION_TABLES)
+    files = render(tables)
+    found = tables["hazard_ratios"].set_index(["definition", "model"]).loc["refined", "time_varying"]
+    shown = read_table(files, "north-hazard-ratios")["Refined"]
+    assert list(shown)[1] == "Time-varying"
+    assert float(shown["Time-varying"]) == pytest.approx(found["estimate"], rel=1e-5)
+    assert {"figures/north-grid-time-varying.svg", "figures/north-survival.svg"} <= set(files)
+
+
+def test_only_the_random_sample_is_ranked():
+    tables = evaluated(200)
+    assert tables["shap_ranking"]["mean_abs_shap"].tolist() == [1]
+    assert tables["alert_reasons"]["shap"].max() == 2
+
+
+def test_open_admissions_are_left_out():
+    tables = evaluated(200, is_open=np.arange(200) >= 120)
+    for name in ("prognosis", "hazard_ratios", "alert_tiers", "recovery"):
+        assert not tables[name].equals(evaluated(200)[name])
+    assert set(tables["prognosis"]["n"]) == {120}
+
+
+@pytest.mark.parametrize(
+    ("n", "changes"),
+    [(0, {}), (1, {}), (14, {}), (60, {"is_open": True}), (60, {"adverse": False}), (60, {"adverse": True})],
+)
+def test_sparse_data_has_the_same_columns_and_renders(render, n, changes):
+    tables, usual = evaluated(n, **changes), evaluated(200)
+    for name, table in tables.items():
+        assert table.dtypes.to_dict() == usual[name].dtypes.to_dict(), name
+    assert ">nan" not in render(tables)["index.html"]
+
+
+def test_small_counts_are_hidden(render, read_table):
+    files = render(evaluated(14))
+    assert read_table(files, "north-cases")["KDIGO"]["Cases"] == "<10"
+    high = read_table(files, "north-alert-tiers")["High"]
+    assert (high["Alerts"], high["Per 100 patient-days"], high["Adverse outcome, %"]) == ("<10", "hidden", "hidden")
