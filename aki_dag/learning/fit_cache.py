@@ -16,6 +16,7 @@ from aki_dag.errors import AkiError
 from aki_dag.hashing import code_digest, digest
 from aki_dag.learning.estimator_files import import_catboost, read_estimator, write_estimator
 from aki_dag.learning.model import raw_risks
+from aki_dag.learning.small_trees import risks_by_column
 
 Labels = NDArray[np.int8]
 UNUSED = -1
@@ -27,7 +28,7 @@ _LIGHTGBM = {
     "feature_fraction": 0.5,
     "lambda_l2": 10,
     "feature_pre_filter": False,
-    "force_row_wise": True,
+    "force_col_wise": True,
     "deterministic": True,
     "num_threads": 1,
     "verbosity": -1,
@@ -58,11 +59,11 @@ class FitCache:
         weights: NDArray[np.float64],
         scored: NDArray[np.float64],
     ) -> None:
-        """`scored` are the rows for which every fit's risks are kept too."""
+        """`scored` are the rows for which every fit's risks are kept too. Nothing in them or in `values` is missing."""
         if learner.library == "catboost":
             import_catboost()
         self._folder, self._learner = folder, learner
-        self._values, self._weights, self._scored = values, weights, scored
+        self._values, self._weights, self._scored = values, weights, np.asfortranarray(scored)
         method = [asdict(learner), installed(learner.library), code_digest(Path(__file__))]
         self._shared, self._scored_key = digest([method, array_digest(values, weights)]), array_digest(scored)
         self._options = {**_LIGHTGBM, "learning_rate": learner.rate, "num_leaves": learner.leaves, "seed": learner.seed}
@@ -89,9 +90,14 @@ class FitCache:
         path = self._folder / f"{self.key(labels)}-{self._scored_key}.npy"
         if not path.exists():
             with publishing(path) as draft, draft.open("wb") as file:
-                np.save(file, raw_risks(self.estimator(labels), self._scored).astype(np.float32))
+                np.save(file, self._score(self.estimator(labels)).astype(np.float32))
         risks: NDArray[np.float32] = np.load(path)
         return risks
+
+    def _score(self, estimator: Any) -> NDArray[np.float64]:
+        if isinstance(estimator, lightgbm.Booster):
+            return risks_by_column(estimator, self._scored.T)
+        return raw_risks(estimator, self._scored)
 
     def _fit(self, labels: Labels) -> Any:
         rows = np.flatnonzero(labels != UNUSED)

@@ -28,7 +28,7 @@ def describe(models: ModelSet) -> dict[str, object]:
     """The part of a manifest that, with the model files, gives the risks."""
     # XGBoost's package has two names, so the libraries that only some models use are asked for their own versions.
     used = {suffix_of(model.estimator)[1:] for model in models.models.values()}
-    loaded = {name: sys.modules[name].__version__ for name in ("xgboost", "catboost") if name in used}
+    loaded: dict[str, str] = {name: sys.modules[name].__version__ for name in ("xgboost", "catboost") if name in used}
     return {
         "selected": models.selected,
         "also_selected": models.also_selected,

@@ -43,9 +43,9 @@ class Imputer:
 
     @classmethod
     def loads(cls, text: str) -> Self:
-        entries = json.loads(text)
-        positions = {name: np.array(entries.pop(name), dtype=np.intp) for name in ("chained", "indicated")}
-        return cls(**{name: np.array(numbers) for name, numbers in entries.items()}, **positions)
+        positions = ("chained", "indicated")
+        entries = json.loads(text).items()
+        return cls(**{name: np.array(numbers, np.intp if name in positions else float) for name, numbers in entries})
 
 
 def fit_imputer(values: Floats, chained_below: float) -> Imputer:

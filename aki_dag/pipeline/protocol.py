@@ -25,6 +25,7 @@ _FITTING_CODE = tuple(
         "fit_cache",
         "imputation",
         "screening",
+        "small_trees",
         "split",
         "surrogate",
     )

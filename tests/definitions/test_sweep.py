@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import duckdb
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +15,7 @@ from aki_dag.learning import freeze
 from aki_dag.learning.explain import shap_values
 from aki_dag.learning.fit_cache import UNUSED, FitCache
 from aki_dag.learning.imputation import Imputer, fit_imputer
+from aki_dag.learning.small_trees import risks_by_column
 from aki_dag.learning.training import draw_split, train_version
 from aki_dag.stats.discrimination import auroc
 from aki_dag.studies.definitions import train
@@ -150,3 +152,12 @@ def test_chained_equations_agree_with_scikit_learn_and_rare_columns_get_an_indic
     filled = imputer(np.column_stack([values, np.full(3000, np.nan)]))
     assert filled[:, :3] == pytest.approx(expected, abs=0.02)
     assert filled[:, 3:].tolist() == [[0, 1]] * 3000
+
+
+@pytest.mark.parametrize("event_share", [0, 0.3])
+def test_risks_by_column_are_lightgbms_own(event_share):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(2000, 4)).round(1)
+    label = rng.random(2000) < event_share * (1 + (values[:, 0] > values[:, 1]))
+    booster = lightgbm.train({"objective": "binary", "verbosity": -1}, lightgbm.Dataset(values, label), 10)
+    assert risks_by_column(booster, values.T) == pytest.approx(booster.predict(values), rel=1e-12)

@@ -166,7 +166,7 @@ def _test_set(test: Results, rows: pd.DataFrame, whom: str) -> list[Block]:
 
 
 def _figures(row: Any) -> Row:
-    unflagged, missed = row.admissions - row.flagged, row.adverse - row.flagged_adverse
+    unflagged = row.admissions - row.flagged
     return {
         "Definition": row.definition,
         "AUROC": _with_interval(row, "auroc"),
@@ -174,7 +174,7 @@ def _figures(row: Any) -> Row:
         "Precision": number(row.precision, 3),
         "Admissions flagged": count(row.flagged, hidden=is_small(unflagged)),
         "Adverse outcomes among them": (
-            HIDDEN if is_small(row.flagged, row.flagged - row.flagged_adverse, missed) else count(row.flagged_adverse)
+            HIDDEN if is_small(row.flagged, row.flagged - row.flagged_adverse) else count(row.flagged_adverse)
         ),
     }
 
