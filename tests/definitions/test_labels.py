@@ -129,3 +129,10 @@ def test_the_days_before_onset_are_positive_and_the_admissions_other_days_unused
     bench = admitted([[(0, 1.0), (100, 1.0), (130, 1.5)], [(0, 1.0), (100, 1.0), (130, 1.0)]])
     assert bench.column("definitions.outcomes", "label", "admission_id = 0")[:7] == [None, None, 1, 1, 1, None, None]
     assert set(bench.column("definitions.outcomes", "label", "admission_id = 1")) == {0}
+
+
+def test_a_return_to_normal_after_a_dip_is_recovery():
+    dipped, injured = [(0, 1.0), (24, 0.6), (48, 1.0), (72, 1.0)], [(0, 1.0), (24, 1.0), (48, 1.6), (72, 1.5)]
+    rows = admitted([dipped, injured]).rows("definitions.trajectories")
+    last = sorted((row["aki"], row["baseline"], row["below_ratio"]) for row in rows if row["day"] == 1)
+    assert last == [("ambiguous", 1.0, True), ("refined", 1.0, False)]

@@ -121,7 +121,7 @@ def _recovery(results: Results) -> Block:
         rows.append({"AKI": LABELS[row.aki], "Not tested again": untested, "Tested": tested, "Recovered, %": recovered})
     note = (
         f"Recovered: the last creatinine within {days} days after onset is below 1.5 times baseline. A rise that "
-        "never reached that ratio counts as recovered, and a return to normal from a dip may not. Intervals are "
+        "never reached that ratio counts as recovered. A dip is never the baseline. Intervals are "
         "Wilson’s."
     )
     return Table(results.dataset_file("recovery"), f"Recovery in {results.dataset.name}.", rows, note)

@@ -3,27 +3,8 @@
 -- Only creatinines from `asked` (series_id, affects_from) on are judged.
 -- One pass serves every absolute increase, since each is only a least `excess`.
 -- @template
-WITH samples AS (
-    SELECT series_id, occurred_at, cast(median(value) AS DECIMAL(13, 6)) AS creatinine
-    FROM results
-    GROUP BY series_id, occurred_at
-),
-
-dips AS (
-    SELECT
-        *,
-        coalesce(median(creatinine) OVER week - creatinine, 0) AS dip,
-        min(creatinine) OVER fallback AS lowest
-    FROM samples
-    WINDOW
-        week AS (
-            PARTITION BY series_id ORDER BY occurred_at
-            RANGE BETWEEN INTERVAL 7 DAY PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING
-        ),
-        fallback AS (
-            PARTITION BY series_id ORDER BY occurred_at
-            RANGE BETWEEN INTERVAL $fallback_days DAY PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING
-        )
+WITH dips AS (
+    SELECT * FROM definitions.dips(measured := results)
 ),
 
 -- No baseline is below the lowest earlier value, so most creatinines are ruled out here, once.
