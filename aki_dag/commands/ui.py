@@ -6,7 +6,7 @@ import sys
 
 from aki_dag.config import load_config
 from aki_dag.errors import AkiError
-from aki_dag.orchestration.instance import dagster_home, open_instance
+from aki_dag.orchestration.instance import open_instance
 from aki_dag.orchestration.schedules import nightly_refresh
 
 LOOPBACK = "127.0.0.1"
@@ -21,10 +21,9 @@ def ui(port: int) -> None:
     except OSError as error:
         raise AkiError(f"Port {port} cannot be used: {error.strerror}. Choose another with --port.") from None
     open_instance(config).dispose()
-    home = dagster_home(config.folder)
     print(f"Dagster is starting on http://{LOOPBACK}:{port} for {config.folder}. Ctrl-C stops it.", flush=True)
     # Dagster reads a .env file and imports modules from the folder that it starts in.
-    os.chdir(home)
+    os.chdir(os.environ["DAGSTER_HOME"])
     options = [
         "--module-name",
         "aki_dag.definitions",

@@ -13,6 +13,8 @@ from typing import Any, Self
 import dagster as dg
 from celery import Task
 from dagster._core.launcher import LaunchRunContext
+from dagster._grpc.types import ExecuteRunArgs
+from dagster._serdes import unpack_value
 from dagster_celery.launcher import CeleryRunLauncher
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_execute_job_task
@@ -80,7 +82,7 @@ class _LaunchedRun(Task):  # type: ignore[misc]
         alive = f"run-{self.request.id}"
         with Store(data_folder()).lock(alive):
             with dg.DagsterInstance.get() as instance:
-                instance.add_run_tags(execute_job_args_packed["run_id"], {ALIVE_TAG: alive})
+                instance.add_run_tags(unpack_value(execute_job_args_packed, ExecuteRunArgs).run_id, {ALIVE_TAG: alive})
             return self.run(execute_job_args_packed)
 
 
