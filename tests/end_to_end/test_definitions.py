@@ -10,6 +10,7 @@ def developed(demo_data, tmp_path_factory):
     simulate(site.folder / "source", format="mimic", patients=1000, seed=3)
     site.aki("add", "sim", site.folder / "source")
     site.aki("add", "real", demo_data / "mimic-iv-demo")
+    site.aki("add", "eicu", demo_data / "eicu-demo")
     site.set("definitions", develop_on="sim", increase_step=100, trees=10, resamples=50, grid_resamples=20)
     site.aki("run", "definitions")
     return site

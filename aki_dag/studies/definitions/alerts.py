@@ -17,7 +17,7 @@ ALERT_TIERS = schema(tier="text", kind="text", per_100_patient_days="number") | 
 ALERT_DOUBTS = schema(doubt="text") | RATE
 ALERT_HAZARD_RATIOS = schema(tier="text", against="text") | HAZARD_RATIO
 ALERT_REASONS = schema(
-    patient_id="count",
+    patient_id="text",
     admission_id="count",
     point_id="count",
     rank="count",
@@ -49,7 +49,8 @@ def alert_reason_table(alerts: pd.DataFrame, shap: pd.DataFrame) -> pd.DataFrame
     high = alerts.loc[alerts["tier"] == "high", ["patient_id", "admission_id", "point_id"]].dropna()
     if high.empty or shap.empty:
         return frame(ALERT_REASONS, ())
-    raising = high.astype("int64").merge(shap.loc[shap["shap"] > 0, ["point_id", "predictor", "value", "shap"]])
+    raised = shap.loc[shap["shap"] > 0, ["point_id", "predictor", "value", "shap"]]
+    raising = high.astype({"point_id": "int64"}).merge(raised)
     ranked = raising.sort_values(["admission_id", "shap", "predictor"], ascending=[True, False, True])
     ranked["rank"] = ranked.groupby("admission_id").cumcount() + 1
     return ranked.loc[ranked["rank"] <= REASONS, list(ALERT_REASONS)].astype(ALERT_REASONS).reset_index(drop=True)
