@@ -42,8 +42,8 @@ def load(paths: Mapping[str, Path]) -> tuple[pd.DataFrame, pd.DataFrame, pd.Data
         long("gcs", "gcs", concept="gcs"),
         long("icu_urine", "volume", concept="urine"),
         long("icu_urine", "covered_seconds", concept="covered"),
-        long("intakes", concept="fluid"),
-        outputs.assign(concept="fluid"),
+        long("intakes", concept="intake"),
+        outputs.assign(concept="output"),
     ]
     orders = tables["drug_orders"].query(
         "known_at.notna() and (drug_class == 'diuretic' and route == 'intravenous'"
@@ -89,15 +89,16 @@ def _encounter(encounter, facts: pd.DataFrame, therapies: pd.DataFrame) -> pd.Da
 
     since_entry = facts[facts["occurred_at"] >= entry].groupby([hourly, "concept"])["value"]
     sums, counts = (
-        totals.unstack().reindex(grid, columns=[*AVERAGED, "fluid", "urine", "covered"]).fillna(0)
+        totals.unstack().reindex(grid, columns=[*AVERAGED, "intake", "output", "urine", "covered"]).fillna(0)
         for totals in (since_entry.sum(), since_entry.count())
     )
     recent, recent_counts = (table.rolling(PARAMETERS.mean_hours, min_periods=1).sum() for table in (sums, counts))
+    has_intake = counts["intake"].cumsum() > 0
     columns = {
         "age": min(encounter.age, PARAMETERS.age_cap),
         "male": encounter.sex == "M",
-        "fluid_balance": sums["fluid"].cumsum(),
-        "recent_fluid_balance": recent["fluid"],
+        "fluid_balance": (sums["intake"] + sums["output"]).cumsum().where(has_intake),
+        "recent_fluid_balance": (recent["intake"] + recent["output"]).where(has_intake),
     }
     flows = {}
     for hours in (6, 12, 24):

@@ -3,6 +3,7 @@
 import csv
 import random
 from collections import defaultdict
+from math import inf
 from statistics import mean, median
 
 import pytest
@@ -95,14 +96,14 @@ def charted(chart, table, concept, hour, since):
 
 
 def urine_records(chart, hour):
-    """When each was measured, its net volume, and the hours that it adds to those entered before it."""
-    records, until = [], 0
+    """When each was measured, its net volume, and the hours since the one before it among those known."""
+    records, until = [], -inf
     rows = [row for row in known(chart, "outputs", hour) if row["concept"] != "other_output"]
-    for row in sorted(rows, key=lambda row: (row["known_at"], row["occurred_at"], row["concept"], row["value"])):
+    for row in sorted(rows, key=lambda row: row["occurred_at"]):
         if (moment := row["occurred_at"]) >= 0:
             volume = row["value"] if row["concept"] == "urine" else -row["value"]
-            records.append((moment, volume, 1 if moment > until + 12 else max(moment - until, 0)))
-            until = max(until, moment)
+            records.append((moment, volume, 1 if moment > until + 12 else moment - until))
+            until = moment
     return records
 
 
@@ -172,7 +173,7 @@ def expected(chart, hour):
             for fact in fluids
             if fact["occurred_at"] >= since
         ]
-        row[name] = sum(amounts) if fluids else None
+        row[name] = sum(amounts) if any(fact["concept"] == "intake" for fact in fluids) else None
     for name, routes in {"diuretic": ["intravenous"], "nephrotoxin": ["intravenous", "other"]}.items():
         row[name] = any(
             0 <= hour - max(order["known_at"], order["starts_at"]) <= 72
@@ -294,6 +295,7 @@ def story():
     bench.put("core.body_sizes", [{"occurred_at": at(h), "value": kg} for h, kg in weights.items()], concept="weight")
     urine = [{"occurred_at": at(hour), "known_at": at(hour), "value": 100} for hour in range(1, 7)]
     urine += [{"occurred_at": at(hour), "known_at": at(13.5), "value": 10} for hour in range(7, 13)]
+    bench.put("core.intakes", [{"occurred_at": at(2), "known_at": at(10), "value": 500}], concept="intake")
     with with_points(bench.put("core.outputs", urine, concept="urine"), 1400):
         rows = bench.rows(FEATURES)
     return lambda name, *hours: [rows[hour - 1][name] for hour in hours]
@@ -307,7 +309,29 @@ def test_a_vital_sign_counts_once_it_is_stored_and_never_displaces_a_newer_one(s
 def test_urine_that_is_stored_late_is_not_oliguria_until_it_is_seen(story):
     assert story("urine_6h", 5, 6, 13, 14, 24, 25) == pytest.approx([None, 2, 2, 0.2, 0.2, None])
     assert story("urine_12h", 13, 14) == pytest.approx([None, 1.1])
-    assert story("fluid_balance", 13, 14) == [-600, -660]
+
+
+def test_there_is_no_fluid_balance_until_an_intake_is_known(story):
+    assert story("fluid_balance", 9, 10, 14) == [None, -100, -160]
+    assert story("recent_fluid_balance", 9, 10) == [None, -100]
+
+
+def urine_6h(stored_at, *hours):
+    """Of a patient of 80 kg with 80 mL in each record. `stored_at` maps a record's hour to when it was stored."""
+    bench = Bench().stay(exit=40).put("core.body_sizes", [{"occurred_at": at(0), "value": 80}], concept="weight")
+    urine = [{"occurred_at": at(hour), "known_at": at(stored), "value": 80} for hour, stored in stored_at.items()]
+    with with_points(bench.put("core.outputs", urine, concept="urine"), max(hours)):
+        rows = bench.rows(FEATURES)
+    return [rows[hour - 1]["urine_6h"] for hour in hours]
+
+
+def test_urine_that_is_stored_out_of_order_is_right_once_it_is_all_known():
+    stored_at = {hour: 15 if 7 <= hour <= 11 else hour for hour in range(1, 17)}
+    assert urine_6h(stored_at, 11, 15, 16) == pytest.approx([1, 1, 1])
+
+
+def test_the_first_urine_record_covers_one_hour():
+    assert urine_6h({hour: hour for hour in range(8, 14)}, 8, 12, 13) == pytest.approx([None, None, 1])
 
 
 def test_sofa_sees_the_second_stay_of_an_encounter(story):

@@ -5,11 +5,11 @@ WITH amounts AS (
     SELECT patient_id, concept, occurred_at, known_at, value FROM core.vitals
     WHERE concept IN ('heart_rate', 'systolic_pressure', 'mean_pressure', 'respiratory_rate', 'temperature', 'spo2')
     UNION ALL
-    SELECT patient_id, 'fluid' AS concept, occurred_at, known_at, value FROM core.intakes
+    SELECT patient_id, 'intake' AS concept, occurred_at, known_at, value FROM core.intakes
     UNION ALL
     SELECT
         patient_id,
-        'fluid' AS concept,
+        'output' AS concept,
         occurred_at,
         known_at,
         CASE WHEN concept = 'irrigant' THEN value ELSE -value END AS value
@@ -47,7 +47,8 @@ batches AS (
         count(*) FILTER (WHERE concept = 'temperature') AS temperature_count,
         cast(sum(value) FILTER (WHERE concept = 'spo2') AS DECIMAL(18, 5)) AS spo2_sum,
         count(*) FILTER (WHERE concept = 'spo2') AS spo2_count,
-        cast(sum(value) FILTER (WHERE concept = 'fluid') AS DECIMAL(18, 5)) AS fluid
+        cast(sum(value) FILTER (WHERE concept IN ('intake', 'output')) AS DECIMAL(18, 5)) AS fluid,
+        bool_or(concept = 'intake') AS has_intake
     FROM timed
     GROUP BY stay_id, enters, leaves
 )
@@ -68,6 +69,7 @@ SELECT
     cast(sum(sign * spo2_sum) AS DECIMAL(18, 5)) AS spo2_sum,
     cast(sum(sign * spo2_count) AS BIGINT) AS spo2_count,
     sum(sign * fluid) AS recent_fluid,
-    sum(fluid) FILTER (WHERE sign = 1) AS fluid
+    sum(fluid) FILTER (WHERE sign = 1) AS fluid,
+    bool_or(has_intake) AS has_intake
 FROM (SELECT *, unnest([enters, leaves]) AS hour, unnest([1, -1]) AS sign FROM batches)
 GROUP BY stay_id, hour

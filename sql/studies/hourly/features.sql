@@ -120,7 +120,8 @@ carried AS (
         sum(changes.spo2_sum) OVER so_far
         / nullif(sum(changes.spo2_count) OVER so_far, 0) AS spo2_mean,
         cast(sum(changes.recent_fluid) OVER so_far AS DOUBLE) AS recent_fluid_balance,
-        cast(sum(changes.fluid) OVER so_far AS DOUBLE) AS fluid_balance
+        cast(sum(changes.fluid) OVER so_far AS DOUBLE) AS fluid_balance,
+        bool_or(changes.has_intake) OVER so_far AS has_intake
     FROM grid
     LEFT JOIN arrived ON grid.stay_id = arrived.stay_id AND grid.hour = arrived.hour
     LEFT JOIN hourly.changes(spans := spans) AS changes ON grid.stay_id = changes.stay_id AND grid.hour = changes.hour
@@ -193,8 +194,10 @@ SELECT
     hours.urine_6h / hours.weight AS urine_6h,  -- Urine over 6 h, mL/kg/h.
     hours.urine_12h / hours.weight AS urine_12h,  -- Urine over 12 h, mL/kg/h.
     hours.urine_24h / hours.weight AS urine_24h,  -- Urine over 24 h, mL/kg/h.
-    hours.fluid_balance,  -- Fluid balance since entry, mL.
-    hours.recent_fluid_balance,  -- Fluid balance over $mean_hours h, mL.
+    CASE WHEN hours.has_intake THEN hours.fluid_balance END AS fluid_balance,  -- Fluid balance since entry, mL.
+    CASE
+        WHEN hours.has_intake THEN hours.recent_fluid_balance
+    END AS recent_fluid_balance,  -- Fluid balance over $mean_hours h, mL.
     cast(hours.ventilated IS NOT NULL AS INTEGER) AS ventilated,  -- Invasively ventilated.
     cast(hours.vasopressor IS NOT NULL AS INTEGER) AS vasopressor,  -- On a vasopressor.
     cast(hours.diuretic IS NOT NULL AS INTEGER) AS diuretic,  -- Intravenous diuretic in the past $drug_hours h.
