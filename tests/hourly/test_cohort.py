@@ -35,6 +35,14 @@ def test_dialysis_alone_is_no_onset():
     assert (cohort["excluded_by"], cohort["any_onset_hour"]) == ("not_dialysis_alone", None)
 
 
+@pytest.mark.parametrize(("dialysis_from", "onsets"), [(30, (20, 30)), (10, (10, 10)), (-2, (0, 0))])
+def test_dialysis_that_begins_before_the_criteria_are_met_is_the_onset(dialysis_from, onsets):
+    dialysis = {"treatment": "dialysis", "kind": "continuous", "occurred_at": at(dialysis_from), "ended_at": at(40)}
+    bench = encounter("occurred_at | value\n1h | 1.0\n20h | 1.4\n36h | 3.0").put("core.procedures", [dialysis])
+    cohort = bench.one("hourly.cohort")
+    assert (cohort["any_onset_hour"], cohort["severe_onset_hour"]) == onsets
+
+
 def test_each_hour_is_labelled_by_the_onset_within_its_lead_and_not_at_all_after_it():
     bench = encounter("occurred_at | value\n1h | 1.0\n20h | 1.4", exit=26)
     assert bench.column("hourly.outcomes", "label_any") == [0] * 13 + [1] * 6 + [None] * 7

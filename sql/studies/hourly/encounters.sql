@@ -33,6 +33,10 @@ courses AS (
         min(hour) FILTER (WHERE hour > 0 AND stage >= 2) AS severe_onset_hour,
         max(stage) FILTER (WHERE hour > 0) AS highest_stage,
         bool_or(on_dialysis) FILTER (WHERE hour >= 0) AS dialysed,
+        CASE
+            WHEN arg_max(on_dialysis, (hour, on_dialysis)) FILTER (WHERE hour <= 0) THEN 0
+            ELSE min(hour) FILTER (WHERE hour > 0 AND on_dialysis)
+        END AS dialysis_hour,
         count(creatinine) FILTER (WHERE hour >= 0) AS creatinines,
         arg_min(baseline, (hour, baseline)) FILTER (WHERE hour >= 0 AND creatinine IS NOT NULL) AS baseline,
         arg_max(creatinine_stage, (hour, creatinine_stage)) FILTER (
@@ -62,8 +66,12 @@ SELECT
     coalesce(courses.stage_at_entry, 0) AS stage_at_entry,  -- Of the last creatinine in the 48 h up to entry.
     coalesce(courses.dialysed, FALSE) AS dialysed,
     coalesce(courses.highest_stage, 0) AS highest_stage,  -- By creatinine or urine.
-    courses.any_onset_hour,  -- Hours from entry to stage 1 or more.
-    courses.severe_onset_hour  -- Hours from entry to stage 2 or more.
+    CASE
+        WHEN courses.dialysis_hour < courses.any_onset_hour THEN courses.dialysis_hour ELSE courses.any_onset_hour
+    END AS any_onset_hour,  -- Hours from entry to stage 1 or more, or to dialysis if that began before it.
+    CASE
+        WHEN courses.dialysis_hour < courses.severe_onset_hour THEN courses.dialysis_hour ELSE courses.severe_onset_hour
+    END AS severe_onset_hour  -- The same for stage 2 or more.
 FROM spans
 INNER JOIN core.stays AS stays ON spans.encounter_id = stays.stay_id
 LEFT JOIN courses ON spans.encounter_id = courses.encounter_id
