@@ -91,6 +91,8 @@ class _Story:
                 f"Risk {row['risk']:.3f} from {model.name} ({version.name}{origin}; split: {row['split']}): "
                 f"{'an' if row['alert'] else 'no'} alert at the threshold of {model.threshold:.3f}"
             )
+            if not model.can_alert(features)[0]:
+                yield f"  Whatever the risk, an alert needs {' and '.join(model.alert_needs)}."
             if abs(model.predict(features)[0] - row["risk"]) > 1e-9:
                 yield "  Its features have changed since it was scored. What follows explains today's."
             yield "  The largest effects on its score before calibration (log-odds, or probability for a forest):"

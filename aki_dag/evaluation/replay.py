@@ -116,19 +116,26 @@ def until_event(timeline: Timeline, alert: Flags, window: tuple[float, float]) -
     return Figures(case, timeline.patients(), ratios, medians)
 
 
-def whole_stays(timeline: Timeline, alert: Flags, window: tuple[float, float], snooze: int) -> Figures:
-    """Cases until onset and controls until they leave, with a snooze after each alert."""
+def whole_stays(
+    timeline: Timeline, alert: Flags, window: tuple[float, float], snooze: int, silent: Flags | None = None
+) -> Figures:
+    """Cases until onset and controls until they leave, with a snooze after each alert.
+
+    `silent` marks the hours that could not have alerted, to give their share.
+    """
     case = timeline.is_case
+    until = np.where(case, timeline.column("onset_hour"), np.inf)
     fired = snoozed(timeline.encounter, timeline.hour, alert[timeline.rows], snooze)
-    seen = tally(
-        timeline.encounter, timeline.hour, fired, np.where(case, timeline.column("onset_hour"), np.inf), window
-    )
+    seen = tally(timeline.encounter, timeline.hour, fired, until, window)
     ratios: dict[str, tuple[ArrayLike, ArrayLike]] = {
         "false_alerts_per_100_days": (100 * 24 * seen.alerts * ~case, seen.hours * ~case),
         "controls_alerted": (~case & (seen.alerts > 0), ~case),
         "sensitivity": (seen.timely > 0, case),
         "timely_share": (seen.timely, seen.alerts),
     }
+    if silent is not None:
+        marked = tally(timeline.encounter, timeline.hour, silent[timeline.rows], until, window)
+        ratios["silent_hours"] = (marked.alerts, seen.hours)
     return Figures(case, timeline.patients(), ratios)
 
 

@@ -40,6 +40,7 @@ def describe(models: ModelSet) -> dict[str, object]:
                 "threshold": model.threshold,
                 "medians": model.medians,
                 "target": model.target,
+                "alert_needs": model.alert_needs,
             }
             for name, model in models.models.items()
         },
@@ -88,6 +89,7 @@ def _load(version: Version, _fingerprint: str) -> ModelSet:
             medians,
             entry["target"],
             imputer,
+            tuple(entry.get("alert_needs", ())),
         )
         if not np.allclose(model.predict(rows), probes["risks"][name], rtol=0, atol=1e-9):
             libraries = ", ".join(f"{name} {number}" for name, number in version.manifest["libraries"].items())

@@ -28,6 +28,8 @@ class Model:
     """Which outcome it predicts, in a study that has several."""
     imputer: Imputer | None = None
     """If given, it fills missing values and appends its indicators."""
+    alert_needs: tuple[str, ...] = ()
+    """A row that lacks any of these features has a risk, but never an alert."""
 
     def inputs(self, features: pd.DataFrame) -> NDArray[np.float64]:
         values = matrix(features, self.predictors)
@@ -39,6 +41,9 @@ class Model:
         """The risk of each row. Columns are found by name, and missing values are NaN."""
         raw = raw_risks(self.estimator, self.inputs(features))
         return self.calibration(raw) if self.calibration and len(raw) else raw
+
+    def can_alert(self, features: pd.DataFrame) -> NDArray[np.bool_]:
+        return np.asarray(~np.isnan(matrix(features, self.alert_needs)).any(axis=1))
 
 
 @dataclass(frozen=True)

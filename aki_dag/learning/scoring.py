@@ -82,9 +82,8 @@ def score(
                 )
             risks = side_by_side(partial(Model.predict, features=rows), models.models.values())
             for model, risk in zip(models.models.values(), risks, strict=True):
-                frame = shared.assign(
-                    selected=model.name in models.all_selected, risk=risk, alert=risk >= model.threshold
-                )
+                alert = (risk >= model.threshold) & model.can_alert(rows)
+                frame = shared.assign(selected=model.name in models.all_selected, risk=risk, alert=alert)
                 piece = pa.Table.from_pandas(frame, preserve_index=False)
                 yield with_constants(
                     piece, dataset=dataset, version=version.name, model=model.name, target=model.target

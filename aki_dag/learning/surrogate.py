@@ -35,7 +35,17 @@ def linear_surrogate(name: str, model: Model, train: pd.DataFrame, size: int) ->
             "predictor": ["intercept", *predictors],
             "weight": scale * np.array([line.intercept_ - score.min(), *line.coef_]),
             "if_missing": [np.nan, *medians],
+            "points_per_log_odds": scale,
             "r_squared": line.score(surrogate.inputs(train), score),
         }
     )
     return surrogate, weights
+
+
+def threshold_in_points(surrogate: Model, weights: pd.DataFrame) -> float:
+    """The total of the weights at which the surrogate's calibrated risk reaches its threshold."""
+    score = float(logit(surrogate.threshold))
+    if surrogate.calibration:
+        score = (score - surrogate.calibration.intercept) / surrogate.calibration.slope
+    start = weights.iloc[0]
+    return float(start["weight"] + start["points_per_log_odds"] * (score - surrogate.estimator.intercept_[0]))

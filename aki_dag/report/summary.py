@@ -45,13 +45,13 @@ def sample_size_table(test: Results) -> Table:
     return Table("sample-size", "Riley’s criteria for the size of the training part.", rows, note)
 
 
-def headline(results: Results) -> list[Block]:
+def headline(results: Results, counted: str = "have a known outcome") -> list[Block]:
     if not results.labelled:
         return [Prose(f"No outcome is known in {results.where}, so performance cannot be measured there.")]
     figures = {METRICS[name].label: results.finding(name) for name in HEADLINE}
     patients, events = (results.finding(name).text for name in ("n", "events"))
     lead = (
-        f"In {results.where}, {patients} {results.unit} have a known outcome (events: {events}). "
+        f"In {results.where}, {patients} {results.unit} {counted} (events: {events}). "
         f"These are the figures of `{results.selected}` there, with 95% intervals."
     )
     blocks: list[Block] = [Prose(lead), Headline(figures)]

@@ -16,6 +16,11 @@ def test_both_targets_run_on_the_real_eicu_demo_with_mimic_as_external_validatio
     assert site.values("SELECT count(*) FROM hourly.predictions WHERE selected") == site.values(
         "SELECT 2 * count(*) FROM hourly.points"
     )
+    alerts = site.frame(
+        "SELECT weight IS NOT NULL AND urine_6h IS NOT NULL AS charted, bool_or(alert) AS alerts "
+        "FROM hourly.predictions JOIN hourly.features USING (dataset, point_id) GROUP BY ALL ORDER BY charted"
+    )
+    assert alerts["alerts"].tolist() == [False, True]
 
     query = "FROM hourly.split ORDER BY stay_id, target"
     split = site.frame(query)

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy.special import expit, logit
 
@@ -10,7 +11,7 @@ from aki_dag.stats.delong import auroc_interval
 from aki_dag.stats.discrimination import auroc
 from aki_dag.stats.thresholds import threshold_for_specificity
 from aki_dag.studies.hourly import sampling, train
-from aki_dag.studies.hourly.parameters import TrainingParameters
+from aki_dag.studies.hourly.parameters import TARGETS, TrainingParameters
 
 SIGNAL = ["strong", "moderate", "u_shaped"]
 
@@ -29,15 +30,74 @@ def test_boruta_keeps_planted_signal_and_drops_planted_noise():
     assert selection.loc["rare", "decision"] == "too rare"
 
 
-def test_with_labels_shuffled_the_auroc_is_a_half_within_its_interval():
-    shuffled = [
-        Part(one.features, np.random.default_rng(3).permutation(one.label)) for one in (part(1500, 1), part(1500, 2))
-    ]
-    selection = train.select_features(shuffled[0], TrainingParameters(trees=15, boruta_rounds=15))
-    chosen = tuple(selection["predictor"][selection["selected"]])
-    model = fit(Candidate("shuffled", xgboost(50, 0.1, 3), chosen), shuffled[0], 0)
-    _, lower, upper = auroc_interval(shuffled[1].label, model.predict(shuffled[1].features))
-    assert lower < 0.5 < upper
+def test_with_fewer_than_three_survivors_the_ten_with_the_most_hits_are_used():
+    rows = part(400, 1)
+    one_signal = Part(rows.features, (rows.features["strong"] > 0).to_numpy(float))
+    selection = train.select_features(one_signal, TrainingParameters(trees=15, boruta_rounds=10))
+    assert selection["fallback"].all() and selection["selected"].sum() == 10
+
+
+class Ward:
+    """The study's tables, with one hour for each encounter. Both targets have the same label."""
+
+    def __init__(self, rows):
+        self.features = rows.features.assign(weight=80.0, urine_6h=1.0)
+        ids = self.features.index
+        self.outcomes = pd.DataFrame({"point_id": ids, "stay_id": ids, "label": rows.label})
+        self.outcomes["split"] = np.array(["train", "train", "tuning", "test"])[ids % 4]
+
+    def predictors(self, points, columns=None):
+        return self.features.loc[points, list(columns or self.features)].reset_index(drop=True)
+
+    def read(self, _name, columns, where):
+        labelled = self.outcomes.assign(label_any=self.outcomes["label"], label_severe=self.outcomes["label"])
+        return pa.Table.from_pandas(labelled).filter(where).select(columns).to_pandas()
+
+    def train(self, **given):
+        """It is handed the test part too, so that any use of it would show."""
+        judged = self.outcomes.assign(excluded_by=None).merge(pd.DataFrame({"target": TARGETS}), how="cross")
+        return train.train(self, judged, TrainingParameters(boruta_rounds=10, **given))[0]
+
+    def test_interval(self, model):
+        held_out = self.outcomes["split"] == "test"
+        return auroc_interval(self.outcomes["label"][held_out], model.predict(self.features[held_out]))[1:]
+
+
+@pytest.fixture(scope="module")
+def developed():
+    ward = Ward(part(1600, 2))
+    return ward, ward.train(trees=20)
+
+
+def test_training_finds_the_signal_and_finds_none_once_the_labels_are_shuffled(developed):
+    ward, models = developed
+    assert all(ward.test_interval(model)[0] > 0.7 for model in models.models.values())
+    assert not models.tables["feature_selection"]["fallback"].any()
+    rows = part(1600, 2)
+    shuffled = Ward(Part(rows.features, np.random.default_rng(3).permutation(rows.label)))
+    for model in shuffled.train(trees=20).models.values():
+        lower, upper = shuffled.test_interval(model)
+        assert lower < 0.5 < upper, model.name
+
+
+def test_no_model_can_alert_without_a_weight_and_urine(developed):
+    hours = pd.DataFrame({"weight": [80, np.nan, 80], "urine_6h": [1, 1, np.nan]})
+    for model in developed[1].models.values():
+        assert model.can_alert(hours).tolist() == [True, False, False]
+
+
+def test_the_bedside_cut_off_in_points_alerts_when_the_model_does(developed):
+    ward, models = developed
+    model, weights = models["any_bedside"], models.tables["bedside_weights"].query("target == 'any'")
+    points = weights["weight"].iloc[0] + model.inputs(ward.features) @ weights["weight"].iloc[1:].to_numpy()
+    alerts = model.predict(ward.features) >= model.threshold
+    assert points[~alerts].max() - 1e-6 < weights["alert_from"].iloc[0] < points[alerts].min() + 1e-6
+
+
+def test_the_grid_search_sets_the_selected_models_trees(monkeypatch):
+    monkeypatch.setattr(train, "GRID", [(1, 0.1, 1), (12, 0.3, 2)])
+    models = Ward(part(600, 4)).train(trees=5, grid_search=True)
+    assert [models[name].estimator.num_boosted_rounds() for name in models.all_selected] == [12, 12]
 
 
 def test_the_grid_search_prefers_the_model_that_can_see_the_signal():
@@ -75,8 +135,16 @@ def test_time_since_entry_alone_cannot_tell_cases_from_controls():
             "ready_hour": np.where(rng.random(8000) < np.where(is_case, 0.07, 0.44), np.nan, rng.integers(6, 16, 8000)),
         }
     ).assign(target="any", split="train", lead_hours=6, early_hours=7, hour_zero=0)
+    # Charting stops for a while in some encounters, and in controls more often.
+    stops = np.where(rng.random(8000) < np.where(is_case, 0.1, 0.4), rng.integers(16, 40, 8000), np.inf)
+    onsets["charted_hours"] = [
+        [hour for hour in range(1, int(hours) + 1) if hour >= ready and not stop <= hour < stop + 20]
+        for ready, stop, hours in zip(onsets["ready_hour"], stops, onsets["hours"], strict=True)
+    ]
     judged = sampling.judged(onsets.assign(pseudo_onset_hour=sampling.draw(onsets, seed=1)))
     kept = judged[judged["excluded_by"].isna()]
     assert auroc(kept["label"], kept["event_hour"].rank(pct=True)) == pytest.approx(0.5, abs=0.012)
-    assert (kept["event_hour"] <= kept["hours"]).all() and (kept["point_id"] >= kept["ready_hour"]).all()
+    assert (kept["event_hour"] <= kept["hours"]).all()
+    assert all(hour in hours for hour, hours in zip(kept["point_id"], kept["charted_hours"], strict=True))
+    assert judged["pseudo_onset_hour"].count() == (kept["label"] == 0).sum()
     assert (kept["label"] == 0).sum() > 500 and (judged["excluded_by"] == "pseudo_onset").any()

@@ -38,6 +38,7 @@ class Hospital:
         stays["onset_hour"] = np.where(stays["case"], random.uniform(16, 36, len(stays)), np.nan)
         leads = pd.DataFrame({"target": TARGETS, "lead_hours": [6, 12], "early_hours": [7, 13]})
         onsets = stays.merge(leads, how="cross").assign(ready_hour=2, highest_stage=lambda rows: 2 * rows["case"])
+        onsets["charted_hours"] = [np.arange(2, HOURS + 1)] * len(onsets)
         hours = stays.merge(pd.DataFrame({"hour": range(1, HOURS + 1)}), how="cross")
         hours["point_id"] = hours["hour_zero"] + hours["hour"]
         keys = hours[["point_id", "patient_id", "admission_id", "stay_id"]]
@@ -73,10 +74,10 @@ class Hospital:
             ),
             "feature_selection": by_target(
                 pd.DataFrame({"predictor": ["age"], "hits": 30, "decision": "confirmed", "selected": True})
-            ),
+            ).assign(fallback=lambda rows: rows["target"] == "severe"),
             "bedside_weights": by_target(
                 pd.DataFrame({"predictor": ["intercept", "age"], "weight": 2.0, "if_missing": 60.0, "r_squared": 0.5})
-            ),
+            ).assign(alert_from=61.25),
             "attrition": pd.DataFrame(
                 {"position": [0], "step": "stays", "remaining": len(stays), "keeps": "ICU stays", "hindsight": ""}
             ),
@@ -109,7 +110,8 @@ def results_of(name, vault, tables):
 def report(inputs, development, *external):
     given = inputs(development, *external, labels={})
     frozen = {"predictors": ["age", "male"], "calibration": None, "threshold": THRESHOLD}
-    manifest = {**given.manifest, "selected": selected("any"), "models": dict.fromkeys(MODELS, frozen)}
+    entries = {model: frozen | {"target": target} for model, target in MODELS.items()}
+    manifest = {**given.manifest, "selected": selected("any"), "models": entries}
     return render(replace(given, study="hourly", parameters=PARAMETERS, manifest=manifest, quality_tables=[]))
 
 
@@ -153,12 +155,24 @@ def test_a_cascade_alerts_when_both_of_its_models_do(north, screen):
     assert found(metric="sensitivity") == pytest.approx(alerts[rows["label"] == 1].mean())
 
 
+def test_an_hour_that_is_not_charted_never_alerts_in_the_replay():
+    vault = Hospital({"test": (12, 12)})
+    vault.scored["alert"] = vault.scored["point_id"] % 100 == 1
+    table = evaluate(vault, PARAMETERS)["whole_stays"]
+    assert set(table["estimate"][table["metric"] == "controls_alerted"]) == {0}
+    onset = vault.tables["onsets"].query("target == 'any'")["onset_hour"]
+    silent = estimate(table, model="any_xgboost", metric="silent_hours")
+    assert silent == pytest.approx(24 / np.floor(onset.fillna(HOURS)).sum())
+
+
 def test_the_report_has_both_targets_and_no_id_or_small_count(north, inputs, read_table):
     vault, tables = north
     files = report(inputs, results_of("north", vault, tables))
     assert set(tables) == set(TABLES)
     assert {f"figures/north-test-{target}-course.svg" for target in TARGETS} <= set(files)
     assert "This is not a replication." in files["index.html"]
+    assert files["index.html"].count("Fewer than three features survived") == 1
+    assert "It alerts at 61.25 points or more" in files["index.html"]
     assert not [name for name, text in files.items() if str(FIRST_ID)[:5] in text and name.endswith(".html")]
     assert read_table(files, "north-new-any-alert-rates")["any_xgboost"]["Lead of first alert, h"] == "hidden"
     shown = read_table(files, "north-test-severe-replay")["severe_bedside"]["PPV"]

@@ -12,6 +12,7 @@ from aki_dag.evaluation.frames import Row, frame, schema
 from aki_dag.stats.arrays import Flags, Floats
 from aki_dag.studies.hourly.models import cascades, models, selected
 from aki_dag.studies.hourly.parameters import HourlyParameters
+from aki_dag.studies.hourly.sampling import charted_points
 from aki_dag.warehouse.frozen import HELD_OUT
 
 EXAMPLE = schema(series="text", hour="number", value="number")
@@ -40,9 +41,12 @@ class _Replay:
         self._vault, self._target, self._split, self._given = vault, target, split, given
         points = vault.risks(selected(target), [split])
         self._points = points["point_id"].to_numpy()
-        self._sampled = replay.Timeline.of(encounters[encounters["excluded_by"].isna()], points)
+        self._charted = np.isin(self._points, charted_points(encounters))
+        sampled = encounters[encounters["excluded_by"].isna()]
+        self._sampled = replay.Timeline.of(sampled, points)
+        self._sampled_when_charted = replay.Timeline.of(sampled, points[self._charted])
         self._at_risk = replay.Timeline.of(encounters[encounters["excluded_by"] != "no_early_onset"], points)
-        self._decides = points["alert"].to_numpy(dtype=bool)
+        self._decides = points["alert"].to_numpy(dtype=bool) & self._charted
         self._references: dict[str, dict[str, Floats]] = {}
 
     def rows(self) -> Iterator[tuple[str, Row]]:
@@ -52,8 +56,8 @@ class _Replay:
             risk, alert = self._read(model)
             resamples = given.resamples if model == best else 0
             for row in replay.lead_rows(
-                self._sampled,
-                risk,
+                self._sampled_when_charted,
+                risk[self._charted],
                 given.longest_lead_hours,
                 resamples=resamples,
                 seed=given.seed,
@@ -76,7 +80,7 @@ class _Replay:
                 f"In the {self._split} split, {model} has not scored the same hours as the other models. "
                 "Run `aki verify`."
             )
-        return hours["risk"].to_numpy(dtype=float), hours["alert"].to_numpy(dtype=bool)
+        return hours["risk"].to_numpy(dtype=float), hours["alert"].to_numpy(dtype=bool) & self._charted
 
     def _at_lead(self, model: str, passed: Flags) -> Iterator[tuple[str, Row]]:
         figures = replay.at_lead(self._sampled, passed & self._decides, passed, self._sampled.column("lead_hours"))
@@ -85,7 +89,8 @@ class _Replay:
     def _replayed(self, model: str, alert: Flags) -> Iterator[tuple[str, Row]]:
         window, snooze = timely_window(self._target, self._given), self._given.snooze_hours
         yield from self._resampled("replay", model, replay.until_event(self._sampled, alert, window))
-        yield from self._resampled("whole_stays", model, replay.whole_stays(self._at_risk, alert, window, snooze))
+        whole_stays = replay.whole_stays(self._at_risk, alert, window, snooze, silent=~self._charted)
+        yield from self._resampled("whole_stays", model, whole_stays)
 
     def _resampled(self, table: str, model: str, figures: replay.Figures) -> Iterator[tuple[str, Row]]:
         values = figures.resample(self._given.resamples, self._given.seed)

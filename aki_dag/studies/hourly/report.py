@@ -54,7 +54,19 @@ def _design(inputs: ReportInputs) -> str:
 def _headline(test: Results) -> list[Block]:
     verdict = summary.sample_size_verdict(test)
     titled = replace(verdict, title=f"{NAMES[test.topic]}: {verdict.title[0].lower()}{verdict.title[1:]}")
-    return [titled, *summary.headline(test), *report_replay.burden(test)]
+    return [titled, *_findings(test)]
+
+
+def _findings(results: Results) -> list[Block]:
+    caveat = (
+        "Sampling sets the share of cases. The average precision, Brier score and PPV hold for that mix, and not for "
+        "an ICU."
+    )
+    return [
+        *summary.headline(results, counted="were sampled as cases and controls"),
+        *([Prose(caveat)] if results.labelled else []),
+        *report_replay.burden(results),
+    ]
 
 
 def _cohort(inputs: ReportInputs, dataset: DatasetResults, split: str) -> list[Block]:
@@ -80,7 +92,7 @@ def _test_part(test: Results) -> list[Block]:
 
 
 def _held_out(results: Results) -> list[Block]:
-    return [*summary.headline(results), *report_replay.burden(results), *_evaluation(results)]
+    return [*_findings(results), *_evaluation(results)]
 
 
 def _evaluation(results: Results) -> list[Block]:

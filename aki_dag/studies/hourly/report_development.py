@@ -17,8 +17,9 @@ def sampling(targets: Sequence[Results]) -> list[Block]:
     lead = (
         "A control never reaches the target’s stage, so those of `severe` include stage 1. Each is judged before a "
         "pseudo-onset drawn from the cases’ hours to onset, so that time since entry cannot tell the two apart. Cases "
-        "and controls alike must be charted by their prediction hour, or a model would learn who was charted. All of "
-        "these steps use hindsight."
+        "and controls alike must be charted at their prediction hour, or a model would learn who was charted. That "
+        "step drops early cases, whose prediction hour comes before 6 hours of urine are on record, so the figures say "
+        "little about the earliest onsets. All of these steps use hindsight."
     )
     blocks: list[Block] = [Prose(lead), Columns([_steps(results) for results in targets])]
     for results in targets:
@@ -83,8 +84,8 @@ def _selection(test: Results) -> list[Block]:
         f"For `{test.topic}`, the models use {len(used)} of {len(table)} features, and Boruta confirmed "
         f"{(used['decision'] == 'confirmed').sum()} of those."
     )
-    if (used["decision"] == "rejected").any():
-        lead += " It rejected every feature, so those that won the most rounds stand in."
+    if table["fallback"].any():
+        lead += " Fewer than three features survived it, so the ten that won the most rounds are used."
     caption = f"Boruta’s decisions for `{test.topic}`."
     return [Prose(lead), Table(f"feature-selection-{test.topic}", caption, rows, display="folded")]
 
@@ -148,8 +149,12 @@ def bedside(test: Results) -> list[Block]:
         f"`{test.selected}`, scaled from 0 to 100 in the training part, on that model’s leading features, and has an "
         f"R² of {decimal(weights[0].r_squared, 2)} there. It is for research, and not for the care of patients."
     )
+    cut_off = (
+        f"It alerts at {decimal(weights[0].alert_from, 2)} points or more, in an hour that has a weight and 6 hours "
+        "of urine."
+    )
     tables: list[Block] = [
-        Table(f"bedside-weights-{test.topic}", f"The weights of `{model}`.", rows),
+        Table(f"bedside-weights-{test.topic}", f"The weights of `{model}`.", rows, cut_off),
         Table(test.file("bedside-loss"), f"What the linear score loses at the lead time, in {test.where}.", loss),
     ]
     return [Prose(lead), Columns(tables)]

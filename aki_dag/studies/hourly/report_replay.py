@@ -40,7 +40,13 @@ def burden(results: Results) -> list[Block]:
         f"Over whole stays, with a snooze of {results.inputs.parameters.snooze_hours} hours, it raises {false.text} "
         f"({false.aside}) false alerts per 100 patient-days, at a sensitivity of {timely.text} ({timely.aside})."
     )
-    return [Prose(text)]
+    return [Prose(f"{text} {_silent_hours(results)}")]
+
+
+def _silent_hours(results: Results) -> str:
+    rule = "An hour that lacks a weight or 6 hours of urine cannot alert"
+    share = results.rows("whole_stays", model=results.selected, metric="silent_hours")["estimate"].dropna()
+    return f"{rule}." if share.empty else f"{rule}: that is {share.iloc[0]:.0%} of the hours followed."
 
 
 def by_lead(results: Results) -> list[Block]:
@@ -63,8 +69,8 @@ def by_lead(results: Results) -> list[Block]:
     ]
     lead = (
         "The same cases and controls are scored at each hour before their onset or pseudo-onset. One that had not yet "
-        "entered or been charted drops out, so long leads rest on fewer encounters with later onsets. The dotted line "
-        "is the lead time of training."
+        "entered, or is not charted at that hour, drops out, so long leads rest on fewer encounters with later onsets. "
+        "The dotted line is the lead time of training."
     )
     return [Prose(lead), Columns(drawn), Table(results.file("lead"), "Every model and hour.", rows, display="link")]
 
@@ -72,8 +78,8 @@ def by_lead(results: Results) -> list[Block]:
 def until_onset(results: Results) -> list[Block]:
     fewest, most = timely_window(results.topic, results.inputs.parameters)
     lead = (
-        "Every hour from entry to the onset or pseudo-onset is scored, and each one at or above the threshold is an "
-        f"alert. An encounter is positive if an alert is timely: {fewest} to {most} hours before that time."
+        "Every hour from entry to the onset or pseudo-onset is scored, and each charted one at or above the threshold "
+        f"is an alert. An encounter is positive if an alert is timely: {fewest} to {most} hours before that time."
     )
     note = "Rates and leads are medians [quartiles] over encounters. The lead is among the cases that were alerted."
     return [
@@ -95,10 +101,12 @@ def whole_stays(results: Results) -> list[Block]:
     rows: list[Row] = [
         {"Figure": _WHOLE_STAYS[row.metric].label, "Difference": _change(row, _WHOLE_STAYS[row.metric])}
         for row in records(results.rows("whole_stays", model=rival))
+        if row.metric in _WHOLE_STAYS
     ]
     caption = f"Training on all hours: `{rival}` minus `{results.selected}`, on the same resamples."
     return [
         Prose(lead),
+        Prose(_silent_hours(results)),
         _table(results, "whole_stays", "whole-stays", "Alerts over whole stays", _WHOLE_STAYS, results.models),
         Table(results.file("all-hours"), caption, rows),
     ]

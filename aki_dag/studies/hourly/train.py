@@ -11,11 +11,12 @@ from aki_dag.learning.candidates import Boosting, Candidate, lightgbm, logistic,
 from aki_dag.learning.design import Tables, part_of
 from aki_dag.learning.develop import Part, best_setting, calibrated, fit, with_threshold
 from aki_dag.learning.model import Model, ModelSet
-from aki_dag.learning.surrogate import linear_surrogate
+from aki_dag.learning.surrogate import linear_surrogate, threshold_in_points
 from aki_dag.learning.threads import side_by_side
 from aki_dag.stats.thresholds import threshold_for_sensitivity, threshold_for_specificity
 from aki_dag.studies.hourly.design import CaseControlDesign
 from aki_dag.studies.hourly.parameters import TARGETS, TrainingParameters
+from aki_dag.studies.hourly.sampling import CHARTED
 from aki_dag.warehouse.store import among
 
 GRID = [(trees, rate, depth) for trees in (50, 150) for rate in (0.05, 0.1) for depth in (2, 3, 5)]
@@ -65,9 +66,9 @@ def select_features(fitting: Part, parameters: TrainingParameters) -> pd.DataFra
     table = table.merge(boruta(common, judge, parameters.boruta_rounds, parameters.seed), how="left")
     table["decision"] = table["decision"].fillna("too rare")
     survives = table["hits"] > table["rounds"] / 2
-    return table.assign(
-        selected=survives if survives.sum() >= 3 else table["hits"].rank(method="first", ascending=False) <= 10
-    )
+    fallback = survives.sum() < 3
+    most_hits = table["hits"].rank(method="first", ascending=False) <= 10
+    return table.assign(selected=most_hits if fallback else survives, fallback=fallback)
 
 
 def _at_risk_hours(tables: Tables, encounters: pd.DataFrame, target: str, predictors: tuple[str, ...]) -> Part:
@@ -96,7 +97,11 @@ def _develop(
     models = side_by_side(lambda trial: replace(fit(*trial, given.seed), target=target), trials)
     bedside, weights = linear_surrogate(f"{target}_bedside", models[0], fitting.features, given.bedside_features)
     rule = partial(threshold_for_specificity, target=given.target_specificity)
-    return [with_threshold(calibrated(model, tuning), tuning, rule) for model in (*models, bedside)], weights
+    finished = [
+        replace(with_threshold(calibrated(model, tuning), tuning, rule), alert_needs=CHARTED)
+        for model in (*models, bedside)
+    ]
+    return finished, weights.assign(alert_from=threshold_in_points(finished[-1], weights))
 
 
 def _operating_points(model: Model, tuning: Part, parameters: TrainingParameters) -> pd.DataFrame:

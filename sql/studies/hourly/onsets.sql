@@ -2,7 +2,7 @@
 -- @key stay_id, target
 -- @hindsight
 WITH charted AS (
-    SELECT stay_id, min(point_id) - hour_slot(stay_id, 0) AS ready_hour
+    SELECT stay_id, list_sort(list(cast(point_id - hour_slot(stay_id, 0) AS INTEGER))) AS hours
     FROM hourly.features
     WHERE weight IS NOT NULL AND urine_6h IS NOT NULL
     GROUP BY stay_id
@@ -18,7 +18,8 @@ SELECT
     unnest([$any_early_hours, $severe_early_hours]) AS early_hours,
     cohort.hours,  -- The encounter's length.
     cohort.highest_stage,
-    charted.ready_hour,  -- The first hour with a weight and an assessable urine window.
+    coalesce(charted.hours, []) AS charted_hours,  -- The hours with a weight and an assessable urine window.
+    list_min(charted.hours) AS ready_hour,  -- The first of them.
     hour_slot(cohort.stay_id, 0) AS hour_zero  -- Plus an hour, this is that hour's point_id.
 FROM hourly.cohort AS cohort
 LEFT JOIN charted ON cohort.stay_id = charted.stay_id
