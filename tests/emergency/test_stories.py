@@ -33,6 +33,12 @@ def test_the_outcome_is_a_stage_above_the_one_on_arrival_or_is_missing(first, la
     assert (outcome["label_any"], outcome["label_severe"]) == labels
 
 
+@pytest.mark.parametrize(("later", "outcome"), [([(30, "1.0")], "pending"), ([(30, "1.0"), (80, "1.0")], "negative")])
+def test_the_outcome_of_a_patient_still_in_hospital_waits_for_the_end_of_follow_up(later, outcome):
+    bench = visit(later=later).put("core.admissions", [{"admitted_at": at(5), "discharged_at": None}])
+    assert bench.one("emergency.outcomes")["outcome"] == outcome
+
+
 def test_starting_dialysis_is_stage_three():
     dialysis = {"treatment": "dialysis", "kind": "intermittent", "occurred_at": at(30)}
     assert visit().put("core.procedures", [dialysis]).one("emergency.outcomes")["peak_stage"] == 3

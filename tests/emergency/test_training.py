@@ -5,6 +5,7 @@ import xgboost
 from scipy.special import expit
 
 from aki_dag.learning.binned import BinnedRows, Setting
+from aki_dag.learning.missing_outcomes import Treatments
 from aki_dag.studies.emergency import train
 from aki_dag.studies.emergency.parameters import TrainingParameters
 
@@ -51,3 +52,10 @@ def test_a_folds_outcomes_and_follow_up_reach_none_of_its_risks():
     first, second = (train.train(predictors, one, PARAMETERS).tables["fitted_points"] for one in (rows, spoilt))
     pd.testing.assert_frame_equal(first[held_out], second[held_out], atol=1e-6)
     assert not first[~held_out].equals(second[~held_out])
+
+
+def test_weights_are_truncated_inverse_chances_with_a_mean_of_one():
+    observed = np.array([True, True, False, True, True, True])
+    treatments = Treatments(None, None, observed, None, imputations=1, weight_quantile=0.75, seed=0)
+    weights = treatments.weights(np.array([1, 0.5, 0.3, 0.5, 0.2, 0.01]))
+    assert weights == pytest.approx(np.array([1, 2, 2, 5, 5]) / 3)

@@ -19,6 +19,17 @@ results AS (
     GROUP BY ALL
 ),
 
+-- The patient is still in hospital, and the record has not yet got to the end of follow-up.
+under_way AS (
+    SELECT visits.stay_id
+    FROM visits
+    SEMI JOIN core.admissions AS admissions
+        ON
+            visits.patient_id = admissions.patient_id AND admissions.discharged_at IS NULL
+            AND visits.ends_at >= admissions.admitted_at
+    ANTI JOIN core.labs AS labs ON visits.patient_id = labs.patient_id AND visits.ends_at < labs.occurred_at
+),
+
 peaks AS (
     SELECT stay_id, max(stage) AS peak_stage
     FROM (
@@ -31,6 +42,7 @@ peaks AS (
                 visits.patient_id = dialysis.patient_id
                 AND dialysis.started_at > visits.departed_at AND dialysis.started_at <= visits.ends_at
     )
+    ANTI JOIN under_way USING (stay_id)
     GROUP BY stay_id
 )
 
@@ -40,11 +52,11 @@ SELECT
     visits.admission_id,
     visits.stay_id,
     CASE
-        WHEN visits.departed_at IS NULL THEN 'pending'
+        WHEN visits.departed_at IS NULL OR under_way.stay_id IS NOT NULL THEN 'pending'
         WHEN peaks.peak_stage IS NULL THEN 'indeterminate'
         WHEN peaks.peak_stage > visits.arrival_stage THEN 'positive'
         ELSE 'negative'
-    END AS outcome,  -- positive, negative, indeterminate with no follow-up, or pending while the visit goes on.
+    END AS outcome,  -- positive, negative, indeterminate with no follow-up, or pending while the visit or follow-up goes on.
     cast(peaks.peak_stage > visits.arrival_stage AS INTEGER) AS label_any,  -- The stage rose.
     label_any * cast(peaks.peak_stage >= 2 AS INTEGER) AS label_severe,  -- It rose to 2 or more.
     visits.arrival_stage,  -- KDIGO stage on arrival.
@@ -54,4 +66,5 @@ SELECT
     ed_visits.admitted  -- Admitted to hospital.
 FROM visits
 INNER JOIN core.ed_visits AS ed_visits ON visits.stay_id = ed_visits.stay_id
+LEFT JOIN under_way ON visits.stay_id = under_way.stay_id
 LEFT JOIN peaks ON visits.stay_id = peaks.stay_id
