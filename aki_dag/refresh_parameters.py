@@ -13,9 +13,11 @@ class RefreshParameters(Parameters):
     timezone: str = "UTC"
     """The zone of that time, such as Europe/Berlin."""
     settle_seconds: int = Field(300, ge=0)
-    """The `changed_files` sensor waits until a dataset's files have been still for this long."""
+    """A dataset is refreshed only once its files have been still for this long."""
     drift_points: int = Field(50, ge=10)
     """Drift is judged once this many points have arrived since a version first scored the dataset."""
+    drift_window: int = Field(300, ge=10)
+    """It is judged on the latest refreshes that together hold this many patients."""
     drift_stability_index: float = Field(0.25, gt=0)
     """A predictor has shifted if its population stability index is above this, beyond what chance gives."""
     drift_missing_share: float = Field(0.10, gt=0, le=1)

@@ -12,6 +12,7 @@ from aki_dag.errors import AkiError
 from aki_dag.ingest.files import locate
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.pipeline.views import update_views_file
+from aki_dag.warehouse.store import RUN_LOCK, WORKER_LOCK
 
 PLACES = {
     "frozen": "versions, splits and predictions: never removed",
@@ -33,11 +34,15 @@ def disk(reclaim: bool, tables: bool) -> None:
     if reclaim:
         with ExitStack() as locks:
             for name in {
-                *(path.name for path in folder.glob("locks/*")),
+                *(path.name for path in folder.glob("locks/*") if not path.name.startswith(WORKER_LOCK)),
                 *(f"dataset-{one}" for one in pipeline.config.datasets),
             }:
                 try:
-                    locks.enter_context(pipeline.store.lock(name).acquire(timeout=0))
+                    with ExitStack() as probe:
+                        is_a_runs = name.startswith(RUN_LOCK)
+                        (probe if is_a_runs else locks).enter_context(pipeline.store.lock(name).acquire(timeout=0))
+                        if is_a_runs:
+                            (folder / "locks" / name).unlink(missing_ok=True)
                 except Timeout:
                     raise AkiError("A run is under way. Try again once it has ended; nothing was removed.") from None
             paths = {*_leftovers(pipeline), *(_rebuildable(pipeline) if tables else ())}

@@ -10,10 +10,8 @@ from filelock import Timeout
 from aki_dag.atomic import write_text
 from aki_dag.cluster_parameters import ClusterParameters
 from aki_dag.errors import AkiError
-from aki_dag.warehouse.store import Store
+from aki_dag.warehouse.store import WORKER_LOCK, Store
 
-WORKER_LOCK = "worker-"
-"""Starts the name of the lock that each worker holds for as long as it lives."""
 _PATIENCE_SECONDS = 5
 
 

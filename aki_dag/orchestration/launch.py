@@ -1,7 +1,5 @@
 """Runs steps as a Dagster run in this process, recorded in the history that the UI shows."""
 
-import os
-import socket
 from collections.abc import Sequence
 
 import dagster as dg
@@ -14,6 +12,7 @@ from aki_dag.orchestration.metadata import asset_key
 from aki_dag.orchestration.refresh import NO_TRAINING
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.pipeline.step import Step
+from aki_dag.warehouse.store import process_lock
 
 
 def launch(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset) -> list[str]:
@@ -41,7 +40,7 @@ def launch_on_workers(
 
 
 def execute(pipeline: Pipeline, job: str, steps: Sequence[Step], dataset: Dataset) -> list[str]:
-    alive = f"run-{socket.gethostname()}-{os.getpid()}"
+    alive = process_lock()
     tags = {"started_from": "command line", ALIVE_TAG: alive, **({} if pipeline.may_train else NO_TRAINING)}
     if cells := pipeline.cells or steps[0].cells:
         tags["dagster/asset_partition_range_start"] = f"{cells[0]}|{dataset.name}"

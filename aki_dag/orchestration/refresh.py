@@ -1,9 +1,13 @@
 """What a schedule or sensor asks for: new data through the frozen models, with no training."""
 
+from pathlib import Path
+
 import dagster as dg
 
 from aki_dag.config import Dataset
+from aki_dag.ingest.files import locate
 from aki_dag.orchestration.metadata import asset_key
+from aki_dag.pipeline.raw_step import RawStep
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.pipeline.step import Step
 
@@ -18,6 +22,12 @@ def steps_to_refresh(pipeline: Pipeline, dataset: Dataset) -> list[Step]:
     usable = [name for name in studies if not pipeline.obstacle(pipeline.graph[f"{name}.features"], dataset)]
     plan = pipeline.graph.plan([f"{name}.report" for name in usable], dataset.format)
     return [step for step in plan if not step.cells]
+
+
+def source_files(pipeline: Pipeline, dataset: Dataset) -> list[Path]:
+    """Those that a refresh would read."""
+    raw = [step.table for step in steps_to_refresh(pipeline, dataset) if isinstance(step, RawStep)]
+    return [path for table in raw if (path := locate(table, dataset.paths))]
 
 
 def refresh_request(pipeline: Pipeline, dataset: Dataset, run_key: str) -> dg.RunRequest | None:

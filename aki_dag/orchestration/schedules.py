@@ -1,21 +1,31 @@
 """The nightly refresh."""
 
+import time
+from collections.abc import Iterator
+
 import dagster as dg
 
 from aki_dag.errors import AkiError
 from aki_dag.orchestration.instance import sync_partitions
-from aki_dag.orchestration.refresh import REFRESH_JOB, refresh_request
+from aki_dag.orchestration.refresh import REFRESH_JOB, refresh_request, source_files
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.refresh_parameters import RefreshParameters
 
 
 def nightly_refresh(settings: RefreshParameters) -> dg.ScheduleDefinition:
-    def requests(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+    def requests(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest | dg.SkipReason]:
         pipeline = Pipeline(may_train=False)
         sync_partitions(context.instance, pipeline.config)
         tick = str(context.scheduled_execution_time)
-        found = [refresh_request(pipeline, dataset, tick) for dataset in pipeline.config.datasets.values()]
-        return [request for request in found if request] or dg.SkipReason("No study has a frozen model yet.")
+        # Risks are kept for good, so none may come from files that are half copied.
+        still_since = time.time() - pipeline.config.refresh.settle_seconds
+        found = []
+        for dataset in pipeline.config.datasets.values():
+            if any(path.stat().st_ctime > still_since for path in source_files(pipeline, dataset)):
+                context.log.warning(f"{dataset.name} is passed over: its files have only just changed.")
+            elif request := refresh_request(pipeline, dataset, tick):
+                found.append(request)
+        yield from found or [dg.SkipReason("No dataset has both a frozen model and files that are still.")]
 
     try:
         return dg.ScheduleDefinition(

@@ -7,10 +7,8 @@ import dagster as dg
 
 from aki_dag.config import load_config
 from aki_dag.hashing import digest, file_state
-from aki_dag.ingest.files import locate
 from aki_dag.orchestration.instance import fail_abandoned_runs, sync_partitions
-from aki_dag.orchestration.refresh import REFRESH_JOB, refresh_request, steps_to_refresh
-from aki_dag.pipeline.raw_step import RawStep
+from aki_dag.orchestration.refresh import REFRESH_JOB, refresh_request, source_files
 from aki_dag.pipeline.runner import Pipeline
 
 
@@ -32,8 +30,7 @@ def changed_files(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     now = time.time()
     requests, waiting = [], []
     for name, dataset in pipeline.config.datasets.items():
-        raw = [step.table for step in steps_to_refresh(pipeline, dataset) if isinstance(step, RawStep)]
-        state = digest([(path := locate(table, dataset.paths)) and [str(path), *file_state(path)] for table in raw])
+        state = digest([[str(path), *file_state(path)] for path in source_files(pipeline, dataset)])
         if seen.get(name, {}).get("state") != state:
             # Even with no settling time it must be seen twice, or a copy in progress would look finished.
             seen[name] = {"state": state, "since": now, "refreshed": False}

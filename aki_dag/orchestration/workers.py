@@ -22,13 +22,13 @@ from dagster_celery.tasks import create_execute_job_task
 from aki_dag.config import Config, Dataset, data_folder
 from aki_dag.errors import AkiError
 from aki_dag.hashing import digest
-from aki_dag.orchestration.cluster import WORKER_LOCK, cluster_home, is_held, require_workers
+from aki_dag.orchestration.cluster import cluster_home, is_held, require_workers
 from aki_dag.orchestration.instance import ALIVE_TAG, open_instance
 from aki_dag.orchestration.launch import execute
 from aki_dag.pipeline.announce import say
 from aki_dag.pipeline.runner import Pipeline
 from aki_dag.pipeline.step import Step
-from aki_dag.warehouse.store import Store
+from aki_dag.warehouse.store import RUN_LOCK, WORKER_LOCK, Store
 
 _ORDER_TASK = "aki_order"
 _SETTINGS = {
@@ -79,7 +79,7 @@ class _LaunchedRun(Task):  # type: ignore[misc]
     """Holds a lock as a run from the command line does, so that the run is closed if its worker is killed."""
 
     def __call__(self, execute_job_args_packed: dict[str, Any]) -> Any:
-        alive = f"run-{self.request.id}"
+        alive = f"{RUN_LOCK}{self.request.id}"
         with Store(data_folder()).lock(alive):
             with dg.DagsterInstance.get() as instance:
                 instance.add_run_tags(unpack_value(execute_job_args_packed, ExecuteRunArgs).run_id, {ALIVE_TAG: alive})
@@ -100,7 +100,7 @@ class _Order:
 
     @property
     def lock(self) -> str:
-        return f"run-{self.id}"
+        return f"{RUN_LOCK}{self.id}"
 
     def log(self, folder: Path) -> Path:
         return cluster_home(folder) / f"{self.id}.log"
@@ -190,13 +190,17 @@ class _Sent:
         self._shown = len(lines)
         if task["status"] == "SUCCESS":
             return list(task["result"])
-        if task["status"] in ("FAILURE", "REVOKED") or (task["status"] == "STARTED" and self._is_abandoned()):
+        if task["status"] in ("FAILURE", "REVOKED") or self._is_abandoned(started=task["status"] == "STARTED"):
             return ["A worker stopped in the middle of the run. See its output, then run again to go on from there."]
         return None
 
-    def _is_abandoned(self) -> bool:
-        """The lock is also free for a moment as a run starts and as it ends."""
-        if is_held(self._folder, self.order.lock):
+    def _queued(self) -> int:
+        with self._app.pool.acquire(block=True) as connection:
+            return int(connection.default_channel.queue_declare(_queue(self._folder)).message_count)
+
+    def _is_abandoned(self, started: bool) -> bool:
+        """Neither in the queue nor in a worker's hands. That is also so for a moment as a run starts and ends."""
+        if is_held(self._folder, self.order.lock) or (not started and self._queued()):
             self._unlocked_since = None
             return False
         self._unlocked_since = self._unlocked_since or time.monotonic()

@@ -23,8 +23,8 @@ class DriftStep(VersionStep):
     reads = ("predictions", "features", "outcomes")
     warning = "no_drift"
     description = (
-        "Predictor shift, missingness, alert rate and calibration of the points that arrived after the current version "
-        "first scored this dataset, beside the held-out points of that first scoring."
+        "Predictor shift, missingness, alert rate and calibration of the latest arrivals, beside the held-out points "
+        "of the current version's first scoring of this dataset."
     )
 
     def method(self, pipeline: "Pipeline", source: str) -> dict[str, str]:
@@ -40,10 +40,11 @@ class DriftStep(VersionStep):
         version = self.version(pipeline)
         first, *later = self.ledger(pipeline, dataset).verified()
         selected = [version.manifest["selected"], *version.manifest["also_selected"]] if later else []
+        latest = _latest(later, pipeline.config.refresh.drift_window)
         periods = {
             model: (
                 self._period(pipeline, dataset, version, model, [first]),
-                self._period(pipeline, dataset, version, model, later),
+                self._period(pipeline, dataset, version, model, latest),
             )
             for model in selected
         }
@@ -58,13 +59,18 @@ class DriftStep(VersionStep):
     def _period(
         self, pipeline: "Pipeline", dataset: Dataset, version: Version, model: str, batches: list[Path]
     ) -> "Period":
+        import pandas as pd
         import pyarrow.compute as pc
 
         from aki_dag.evaluation.drift import Period
 
         entry, store = version.manifest["models"][model], pipeline.store
-        where = (pc.field("model") == model) & among("split", HELD_OUT)
-        scored = scan(batches, ["point_id", "patient_id", "risk", "alert"], where).sort_by("point_id").to_pandas()
+        columns = ["point_id", "patient_id", "split", "risk", "alert"]
+        rows = scan(batches, columns, pc.field("model") == model).sort_by("point_id").to_pandas()
+        held_out, unlabelled = rows["split"].isin(HELD_OUT), rows["split"] == "indeterminate"
+        # Arrivals include those whose outcome will never be seen, so the test part gets its share of them.
+        share = held_out.sum() / max((~unlabelled).sum(), 1)
+        scored = pd.concat([rows[held_out], rows[unlabelled].sample(frac=share, random_state=0)])
         scored = scored.sample(min(len(scored), _SAMPLED_ROWS), random_state=0)
         sampled = among("point_id", scored["point_id"])
         label = f"label_{entry['target']}" if entry["target"] else "label"
@@ -74,6 +80,16 @@ class DriftStep(VersionStep):
             known = known[:0]
         features = store.read(self.table("features"), dataset.name, columns=entry["predictors"], where=sampled)
         return Period(features, scored.assign(label=scored["point_id"].map(known).astype(float)))
+
+
+def _latest(batches: list[Path], patients: int) -> list[Path]:
+    """The fewest last batches that hold this many patients. Pooled with all before it, a new fault would not show."""
+    seen: set[object] = set()
+    for start in reversed(range(len(batches))):
+        seen.update(scan([batches[start]], ["patient_id"], None)["patient_id"].unique().to_pylist())
+        if len(seen) >= patients:
+            return batches[start:]
+    return batches
 
 
 def _limits(pipeline: "Pipeline") -> "Limits":

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -176,7 +175,7 @@ class Pipeline:
 
     def _build(self, step: Step, dataset: Dataset) -> State:
         step.prepare(self, dataset)
-        with self.store.lock(name) if (name := step.lock_name(dataset)) else nullcontext():
+        with self.store.lock(step.lock_name(dataset)):
             started = time.perf_counter()
             expected, recorded = self.expected(step, dataset), step.recorded(self, dataset)
             if recorded and recorded.parts == expected.parts and not step.is_forced(self):

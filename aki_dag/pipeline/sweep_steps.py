@@ -7,7 +7,7 @@ from aki_dag.config import Dataset
 from aki_dag.pipeline.protocol import Protocol
 from aki_dag.pipeline.study_step import StudyStep
 from aki_dag.studies.study import Study
-from aki_dag.warehouse.store import Stamp
+from aki_dag.warehouse.store import Stamp, process_lock
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,8 +68,8 @@ class SweepStep(PrepareStep):
         self.cells = study.sweep_cells
 
     def lock_name(self, dataset: Dataset) -> str:
-        # Cells do not wait for each other. Two runs of one cell would write the same files.
-        return ""
+        # Cells do not wait for each other: two runs of one cell would write the same files. It only shows life.
+        return f"{process_lock()}-sweep"
 
     def recorded(self, pipeline: "Pipeline", dataset: Dataset) -> Stamp | None:
         """The receipt that all the cells asked for have in common."""

@@ -44,8 +44,8 @@ def _blocks(inputs: ReportInputs, dataset: DatasetResults) -> list[Block]:
         for row in records(table)
     ]
     comparison = (
-        f"The points that arrived after {inputs.manifest['version']} first scored {dataset.name} are compared with the "
-        "held-out points of that first scoring. A change counts if it is both large and beyond chance."
+        f"The latest arrivals in {dataset.name} are compared with the held-out points that "
+        f"{inputs.manifest['version']} first scored there. A change counts if it is both large and beyond chance."
     )
     if table["drifted"].any():
         verdict = Notice("The latest patients have drifted.", f"{comparison} Check the data feed before retraining.")

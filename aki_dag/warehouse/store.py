@@ -1,6 +1,8 @@
 """Where things are kept in the data folder, and the stamp that says what each was made from."""
 
 import json
+import os
+import socket
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -16,6 +18,8 @@ from aki_dag.hashing import digest
 if TYPE_CHECKING:
     import pandas as pd
 
+RUN_LOCK, WORKER_LOCK = "run-", "worker-"
+"""How the names start of the locks that a run, or an idle worker too, holds while it lives."""
 STAMP_KEY = "aki_dag"
 
 
@@ -132,3 +136,8 @@ def among(column: str, values: Iterable[object]) -> Any:
 
     wanted = pa.array(values)
     return pc.field(column).isin(wanted) if len(wanted) else pc.scalar(False)
+
+
+def process_lock() -> str:
+    """The name of a lock that only this process takes, to show that it is at work."""
+    return f"{RUN_LOCK}{socket.gethostname()}-{os.getpid()}"

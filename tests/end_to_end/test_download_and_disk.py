@@ -65,7 +65,9 @@ def test_reclaiming_space_leaves_all_that_is_frozen_and_the_next_run_rebuilds_th
     assert "--reclaim frees 0.3 MB" in trained.aki("disk") and leftover.exists()
     with Store(trained.folder).lock("dataset-sim"):
         assert "A run is under way" in trained.fails("disk", "--reclaim")
-    trained.aki("disk", "--reclaim", "--tables")
+    with Store(trained.folder).lock("worker-idle"):
+        trained.aki("disk", "--reclaim", "--tables")
+    assert not list(trained.folder.glob("locks/run-*"))
     assert not leftover.exists() and not (trained.folder / "warehouse/core/labs/sim.parquet").exists()
     trained.aki("run", "landmark.audit")
     assert frozen() == before and trained.frame("FROM landmark.features ORDER BY point_id").equals(features)

@@ -80,3 +80,14 @@ def test_the_sensor_waits_until_the_files_have_stopped_changing(trained, monkeyp
         assert [tick(0), tick(200)] == [[], []]
         edit_source(trained.folder / "source/icu/icustays.csv.gz", lambda rows: rows[::-1])
         assert [tick(200), tick(200), tick(200), tick(900)] == [[], [], ["sim"], []]
+
+
+def test_drift_is_judged_on_the_latest_arrivals_alone(trained):
+    with (trained.folder / "aki.toml").open("a") as file:
+        file.write("\n[refresh]\ndrift_window = 20\n")
+    for patients in (1500, 1600):
+        before = len(trained.values("FROM landmark.points"))
+        simulate(trained.folder / "source", format="mimic", patients=patients, seed=11)
+        trained.aki("run", "landmark.drift")
+    judged = trained.values("SELECT n FROM landmark.drift WHERE indicator = 'alert_rate'")
+    assert judged == [len(trained.values("FROM landmark.points")) - before]
