@@ -41,7 +41,7 @@ def load(paths: Mapping[str, Path]) -> tuple[pd.DataFrame, pd.DataFrame, pd.Data
         *map(long, ("vitals", "labs", "body_sizes")),
         long("gcs", "gcs", concept="gcs"),
         long("icu_urine", "volume", concept="urine"),
-        long("icu_urine", "covered_seconds", concept="covered"),
+        long("icu_urine", "kdigo_seconds", concept="covered"),
         long("intakes", concept="intake"),
         outputs.assign(concept="output"),
     ]

@@ -48,6 +48,15 @@ periods AS (
         unnest([late.previous_at, late.occurred_at, late.previous_at]) AS previous_at,
         unnest([1, 1, -1]) AS sign
     FROM late
+),
+
+reckoned AS (
+    SELECT
+        periods.*,
+        (epoch_us(periods.occurred_at) - epoch_us(coalesce(periods.previous_at, stays.entered_at))) // 1000000 AS gap,
+        CASE WHEN gap <= 3600 * $urine_gap_hours THEN gap ELSE 3600 * $lone_urine_hours END AS seconds
+    FROM periods
+    INNER JOIN core.stays AS stays ON periods.stay_id = stays.stay_id
 )
 
 SELECT
@@ -56,9 +65,8 @@ SELECT
     occurred_at,
     known_at,
     volume,  -- mL; negative for irrigant put in.
+    sign * seconds AS covered_seconds,  -- For severity scores: since the previous record or ICU entry, unless a gap.
     sign * CASE
-        WHEN occurred_at <= previous_at + INTERVAL $urine_gap_hours HOUR
-            THEN (epoch_us(occurred_at) - epoch_us(previous_at)) // 1000000
-        ELSE 3600 * $lone_urine_hours
-    END AS covered_seconds  -- To be summed. The first record, and one after a gap, covers $lone_urine_hours h.
-FROM periods
+        WHEN previous_at IS NULL THEN 3600 * $lone_urine_hours ELSE seconds
+    END AS kdigo_seconds  -- The same as KDIGO staging has it: the first record covers $lone_urine_hours h.
+FROM reckoned

@@ -95,9 +95,9 @@ def charted(chart, table, concept, hour, since):
     return [value for moment, value in rows if moment >= since]
 
 
-def urine_records(chart, hour):
+def urine_records(chart, hour, first_from=-inf):
     """When each was measured, its net volume, and the hours since the one before it among those known."""
-    records, until = [], -inf
+    records, until = [], first_from
     rows = [row for row in known(chart, "outputs", hour) if row["concept"] != "other_output"]
     for row in sorted(rows, key=lambda row: row["occurred_at"]):
         if (moment := row["occurred_at"]) >= 0:
@@ -139,7 +139,7 @@ def sofa(chart, hour):
         for row in known(chart, "infusions", hour)
         if row["ended_at"] > since
     ]
-    records = [record for record in urine_records(chart, hour) if record[0] >= since]
+    records = [record for record in urine_records(chart, hour, first_from=0) if record[0] >= since]
     volume, hours = (sum(record[place] for record in records) for place in (1, 2))
     daily = [24 * volume / hours] if hours >= 12 and volume >= 0 else []
     return (

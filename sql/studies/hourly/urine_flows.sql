@@ -7,7 +7,7 @@ WITH records AS (
         next_hour(spans.entered_at, urine.known_at) AS hour,
         seconds_after(spans.entered_at, urine.occurred_at) AS second,
         urine.volume,
-        urine.covered_seconds
+        urine.kdigo_seconds
     FROM spans
     INNER JOIN concepts.icu_urine AS urine
         ON
@@ -32,11 +32,11 @@ totals AS (
         days.hour,
         days.latest,
         sum(records.volume) FILTER (WHERE records.second > days.latest - 6 * 3600) AS volume_6,
-        sum(records.covered_seconds) FILTER (WHERE records.second > days.latest - 6 * 3600) AS seconds_6,
+        sum(records.kdigo_seconds) FILTER (WHERE records.second > days.latest - 6 * 3600) AS seconds_6,
         sum(records.volume) FILTER (WHERE records.second > days.latest - 12 * 3600) AS volume_12,
-        sum(records.covered_seconds) FILTER (WHERE records.second > days.latest - 12 * 3600) AS seconds_12,
+        sum(records.kdigo_seconds) FILTER (WHERE records.second > days.latest - 12 * 3600) AS seconds_12,
         sum(records.volume) FILTER (WHERE records.second > days.latest - 24 * 3600) AS volume_24,
-        sum(records.covered_seconds) FILTER (WHERE records.second > days.latest - 24 * 3600) AS seconds_24
+        sum(records.kdigo_seconds) FILTER (WHERE records.second > days.latest - 24 * 3600) AS seconds_24
     FROM days
     INNER JOIN records
         ON
