@@ -14,19 +14,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import pyarrow.parquet as pq
-
 from aki_dag.config import load_config
 from aki_dag.pipeline.runner import Pipeline
-from aki_dag.warehouse.catalog import ID_COLUMNS
-from aki_dag.warehouse.engine import PARQUET_OPTIONS, literal, open_duckdb, parquet
 from aki_dag.warehouse.erasure import core_tables_behind
-from aki_dag.warehouse.store import STAMP_KEY
 from benchmarks.measure import measure
+from benchmarks.tiling import tile
 
 FEATURES = "hourly.features"
-ID_STEP = 10**9
-SLOTS_PER_STAY = 100_000
 
 
 @contextmanager
@@ -37,23 +31,9 @@ def tiled(folder: Path, dataset: str, copies: int) -> Iterator[Pipeline]:
         source = pipeline.config.dataset(dataset).format
         tables = {*pipeline.catalog.inputs(FEATURES, source), *core_tables_behind(pipeline.catalog, source, FEATURES)}
         for table in tables:
-            _tile(pipeline.store.path(table, dataset), copies)
+            tile(pipeline.store.path(table, dataset), copies)
         pipeline.store.path(FEATURES, dataset).unlink()
         yield pipeline
-
-
-def _tile(path: Path, copies: int) -> None:
-    file = pq.read_metadata(path)
-    steps = {name: ID_STEP * (SLOTS_PER_STAY if name == "point_id" else 1) for name in ID_COLUMNS}
-    fresh = ", ".join(f"{name} + tile * {step} AS {name}" for name, step in steps.items() if name in file.schema.names)
-    stamp = literal(file.metadata[STAMP_KEY.encode()].decode())
-    with open_duckdb() as db:
-        db.execute(f"CREATE TABLE original AS FROM {parquet([path])}")
-        db.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
-        db.execute(f"""
-            COPY (SELECT original.* REPLACE ({fresh}) FROM original, range(1, {copies + 1}) AS tiles (tile))
-            TO {literal(path)} ({PARQUET_OPTIONS}, KV_METADATA {{{STAMP_KEY}: {stamp}}})
-        """)
 
 
 def main(folder: str, dataset: str, *sizes: str) -> None:
