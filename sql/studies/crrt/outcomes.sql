@@ -8,7 +8,7 @@ WITH followed AS (
         coalesce(cohort.crrt_at <= least(cohort.horizon_at, cohort.left_at), FALSE) AS started,
         coalesce(cohort.left_at < cohort.horizon_at, FALSE) AND NOT started AS cut_short,
         CASE WHEN cohort.discharged_at IS NOT NULL THEN FALSE END AS unless_in_hospital,
-        EXISTS (
+        exists(
             SELECT 1 FROM concepts.dialysis AS dialysis
             WHERE
                 dialysis.admission_id = cohort.admission_id AND dialysis.kind = 'unknown'

@@ -2,7 +2,8 @@
 -- stage that they give, from the results known at predict_at.
 -- @template
 WITH samples AS (
-    SELECT visits.stay_id, labs.occurred_at, labs.occurred_at < visits.arrived_at AS is_prior, median(labs.value) AS value
+    SELECT
+        visits.stay_id, labs.occurred_at, labs.occurred_at < visits.arrived_at AS is_prior, median(labs.value) AS value
     FROM visits
     INNER JOIN core.labs AS labs
         ON visits.patient_id = labs.patient_id AND labs.occurred_at >= visits.arrived_at - INTERVAL $baseline_days DAY

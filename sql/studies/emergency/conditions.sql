@@ -5,7 +5,7 @@ WITH recorded AS (
     UNION ALL
     SELECT codes.patient_id, meanings.condition, codes.known_at
     FROM core.ed_diagnoses AS codes
-    INNER JOIN concepts.code_meanings(diagnoses := core.ed_diagnoses) AS meanings
+    INNER JOIN concepts.code_meanings(diagnoses := core.ed_diagnoses) AS meanings  -- noqa: RF01
         ON codes.icd_version = meanings.icd_version AND codes.icd_code = meanings.icd_code
 )
 

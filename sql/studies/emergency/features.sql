@@ -107,11 +107,13 @@ SELECT
     is_listed('psychiatric', complaints.kinds) AS complaint_psychiatric,  -- Complaint: psychiatric.
     is_listed('intoxication', complaints.kinds) AS complaint_intoxication,  -- Complaint: intoxication.
     is_listed('transfer', complaints.kinds) AS complaint_transfer,  -- Complaint: transfer.
-    is_listed('chronic_kidney_disease', history.kinds) AS prior_chronic_kidney_disease,  -- Prior chronic kidney disease.
+    is_listed('chronic_kidney_disease', history.kinds) AS prior_chronic_kidney_disease,  -- Prior kidney disease.
     is_listed('hypertension', history.kinds) AS prior_hypertension,  -- Prior hypertension.
     is_listed('heart_failure', history.kinds) AS prior_heart_failure,  -- Prior heart failure.
     is_listed('myocardial_infarction', history.kinds) AS prior_myocardial_infarction,  -- Prior myocardial infarction.
-    is_listed('peripheral_vascular_disease', history.kinds) AS prior_peripheral_vascular_disease,  -- Prior limb artery disease.
+    is_listed(
+        'peripheral_vascular_disease', history.kinds
+    ) AS prior_peripheral_vascular_disease,  -- Prior limb artery disease.
     is_listed('cerebrovascular_disease', history.kinds) AS prior_cerebrovascular_disease,  -- Prior stroke or TIA.
     is_listed('dementia', history.kinds) AS prior_dementia,  -- Prior dementia.
     is_listed('lung_disease', history.kinds) AS prior_lung_disease,  -- Prior lung disease.

@@ -42,7 +42,7 @@ peaks AS (
                 visits.patient_id = dialysis.patient_id
                 AND dialysis.started_at > visits.departed_at AND dialysis.started_at <= visits.ends_at
     )
-    ANTI JOIN under_way USING (stay_id)
+    WHERE stay_id NOT IN (SELECT stay_id FROM under_way)
     GROUP BY stay_id
 )
 
@@ -56,7 +56,7 @@ SELECT
         WHEN peaks.peak_stage IS NULL THEN 'indeterminate'
         WHEN peaks.peak_stage > visits.arrival_stage THEN 'positive'
         ELSE 'negative'
-    END AS outcome,  -- positive, negative, indeterminate with no follow-up, or pending while the visit or follow-up goes on.
+    END AS outcome,  -- positive, negative, indeterminate with no follow-up, or pending while that is under way.
     cast(peaks.peak_stage > visits.arrival_stage AS INTEGER) AS label_any,  -- The stage rose.
     label_any * cast(peaks.peak_stage >= 2 AS INTEGER) AS label_severe,  -- It rose to 2 or more.
     visits.arrival_stage,  -- KDIGO stage on arrival.
