@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install lock
+.PHONY: demo test test-cluster lint install lock
 
 demo: install
 	$(BIN)/aki demo
 
 test: .venv/dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-cluster: .venv/cluster/installed
+	.venv/cluster/bin/pytest tests/end_to_end/test_cluster.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -28,4 +31,11 @@ lock:
 
 .venv/dev: .venv/installed
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+# dagster-celery requires an older Dagster than the lock's, so the extra gets an environment of its own.
+.venv/cluster/installed: .venv/installed
+	$(PYTHON) -m venv $(@D)
+	grep -vE '^(dagster|grpcio-health-checking|protobuf)' requirements.lock > $(@D)/constraints.txt
+	$(@D)/bin/pip install --quiet --constraint $(@D)/constraints.txt --editable '.[cluster]' playwright pytest
 	touch $@
