@@ -37,8 +37,9 @@ def burden(results: Results) -> list[Block]:
     if false.is_blank or timely.is_blank:
         return []
     text = (
-        f"Over whole stays, with a snooze of {results.inputs.parameters.snooze_hours} hours, it raises {false.text} "
-        f"({false.aside}) false alerts per 100 patient-days, at a sensitivity of {timely.text} ({timely.aside})."
+        f"Over whole stays, with a snooze of {results.inputs.parameters.snooze_hours} hours, `{results.selected}` "
+        f"raises {false.text} ({false.aside}) false alerts per 100 patient-days, at a sensitivity of {timely.text} "
+        f"({timely.aside})."
     )
     return [Prose(f"{text} {_silent_hours(results)}")]
 
