@@ -13,9 +13,25 @@ WITH samples AS (
 ),
 
 creatinines AS (
-    SELECT admission_id, count(*) AS sampled, arg_min(value, occurred_at) AS earliest, max(occurred_at) AS last_at
+    SELECT admission_id, count(*) AS sampled, arg_min(value, occurred_at) AS earliest
     FROM samples
     GROUP BY admission_id
+),
+
+records AS (
+    SELECT patient_id, known_at FROM core.labs
+    UNION ALL
+    SELECT patient_id, known_at FROM core.vitals
+    UNION ALL
+    SELECT patient_id, known_at FROM core.drug_orders
+),
+
+ongoing AS (
+    SELECT admissions.admission_id, max(records.known_at) AS last_seen_at
+    FROM core.admissions AS admissions
+    INNER JOIN records ON admissions.patient_id = records.patient_id AND admissions.admitted_at <= records.known_at
+    WHERE admissions.discharged_at IS NULL
+    GROUP BY admissions.admission_id
 ),
 
 icu AS (
@@ -27,17 +43,20 @@ screened AS (
     SELECT
         admissions.*,
         coalesce(creatinines.sampled, 0) AS sampled,
-        coalesce(admissions.discharged_at, creatinines.last_at) AS seen_until,
+        coalesce(admissions.discharged_at, ongoing.last_seen_at) AS seen_until,
         egfr(creatinines.earliest, admissions.age, patients.sex) AS first_egfr,
         CASE
             WHEN icu.entered_at <= admissions.admitted_at + INTERVAL $ward_hours HOUR THEN 'ward'
             WHEN NOT coalesce(admissions.age >= $minimum_age, FALSE) THEN 'adult'
-            WHEN coalesce(creatinines.sampled, 0) < $minimum_creatinines THEN 'creatinine_observed'
+            -- An open admission may yet have enough. It is scored, and never trained on.
+            WHEN admissions.discharged_at IS NOT NULL AND coalesce(creatinines.sampled, 0) < $minimum_creatinines
+                THEN 'creatinine_observed'
             WHEN NOT coalesce(first_egfr >= $minimum_egfr, FALSE) THEN 'normal_egfr'
         END AS failed
     FROM core.admissions AS admissions
     LEFT JOIN core.patients AS patients ON admissions.patient_id = patients.patient_id
     LEFT JOIN creatinines ON admissions.admission_id = creatinines.admission_id
+    LEFT JOIN ongoing ON admissions.admission_id = ongoing.admission_id
     LEFT JOIN icu ON admissions.admission_id = icu.admission_id
 )
 
@@ -45,7 +64,7 @@ SELECT
     patient_id,
     admission_id,
     admitted_at,
-    seen_until,  -- Discharge, or the last creatinine while it goes on.
+    seen_until,  -- Discharge, or the latest result, vital sign or drug order while it goes on.
     sampled AS creatinines,  -- Creatinine sampling times.
     first_egfr,  -- eGFR on the first of them.
     coalesce(failed, CASE
