@@ -7,7 +7,7 @@ from lifelines import CoxPHFitter
 
 from aki_dag.studies.definitions.alerts import alert_reason_table, alert_tables
 from aki_dag.studies.definitions.groups import group_tables
-from aki_dag.studies.definitions.prognosis import COVARIATES, STAY, prognosis_tables
+from aki_dag.studies.definitions.prognosis import PUBLISHED_COVARIATES, prognosis_tables
 from tests.support.prognosis import GRID, cohort
 
 pytestmark = pytest.mark.filterwarnings("ignore:::lifelines.*")
@@ -29,9 +29,24 @@ def test_the_time_varying_model_recovers_a_true_effect():
     assert 2 < found["lower"] < 3 < found["upper"] < 4
 
 
+def test_the_discharge_codes_reach_only_the_published_models():
+    admissions, labels = cohort(effect=3)
+    before = ratios(admissions, labels).loc["refined", "estimate"]
+    coded = admissions.assign(charlson=admissions["charlson"] + 2 * admissions["adverse"])
+    after = ratios(coded, labels).loc["refined", "estimate"]
+    assert before.index[before == after].tolist() == ["time_varying"]
+
+
+def test_a_source_with_no_earlier_diagnoses_still_has_a_time_varying_ratio():
+    admissions, labels = cohort(effect=3)
+    assert ratios(admissions.assign(prior_charlson=0), labels).loc[("kdigo", "time_varying"), "lower"] > 1
+
+
 def test_the_published_models_agree_with_lifelines():
     admissions, labels = cohort(n=400, effect=3)
-    rows = admissions.assign(case=admissions["aki"] == "refined")[["case", "end_hour", "adverse", *COVARIATES, STAY]]
+    rows = admissions.assign(case=admissions["aki"] == "refined")[
+        ["case", "end_hour", "adverse", *PUBLISHED_COVARIATES]
+    ]
     stacked = pd.concat([rows[admissions["aki"] != "none"].assign(case=False), rows[rows["case"]]])
     found = ratios(admissions, labels).loc["refined"]
     for model, data in {"against_no_aki": rows, "against_kdigo": stacked}.items():

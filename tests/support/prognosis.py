@@ -36,7 +36,8 @@ def cohort(seed=0, n=1000, effect=1.0):
             "end_hour": np.minimum(failure, discharge),
             "age": age,
             "male": random.integers(2, size=n),
-            "charlson": charlson,
+            "prior_charlson": charlson,
+            "charlson": charlson + (np.arange(n) % 3 == 0),
             "baseline_egfr": random.uniform(60, 120, n),
             STAY: leaving / 24,
         }

@@ -9,7 +9,7 @@ from aki_dag.evaluation.describe import summary_table
 from aki_dag.evaluation.frames import Row, frame, schema
 from aki_dag.evaluation.rates import RATE, rate
 from aki_dag.evaluation.survival import HAZARD_RATIO, log_rank_table, survival_curve_table
-from aki_dag.studies.definitions.prognosis import COVARIATES, STAY, TIME_VARYING, hazards, hours
+from aki_dag.studies.definitions.prognosis import COVARIATES, PUBLISHED_COVARIATES, TIME_VARYING, hazards, hours
 
 NONE, AMBIGUOUS, REFINED = GROUPS = ("none", "ambiguous", "refined")
 AS_PUBLISHED = "as_published"
@@ -23,7 +23,8 @@ RECOVERY = schema(aki="text", unmeasured="count") | RATE
 
 def group_tables(admissions: pd.DataFrame, trajectories: pd.DataFrame) -> dict[str, pd.DataFrame]:
     days, adverse, aki = admissions["end_hour"] / 24, admissions["adverse"], admissions["aki"]
-    described = {group: admissions.loc[aki == group, ["adverse", *COVARIATES, STAY]] for group in GROUPS}
+    variables = list(dict.fromkeys(["adverse", *COVARIATES, *PUBLISHED_COVARIATES]))
+    described = {group: admissions.loc[aki == group, variables] for group in GROUPS}
     trajectories = trajectories[trajectories["admission_id"].isin(admissions["admission_id"])]
     return {
         "group_table_one": summary_table(described, {"adverse", "male"}, by="group"),

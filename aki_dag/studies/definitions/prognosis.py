@@ -11,8 +11,9 @@ from aki_dag.stats.arrays import Floats, ratio
 
 KDIGO, REFINED = "kdigo", "refined"
 TIME_VARYING, AGAINST_NO_AKI, AGAINST_KDIGO = "time_varying", "against_no_aki", "against_kdigo"
-COVARIATES = ["age", "male", "charlson", "baseline_egfr"]
 STAY = "stay_days"
+COVARIATES = ["age", "male", "prior_charlson", "baseline_egfr"]
+PUBLISHED_COVARIATES = ["age", "male", "charlson", "baseline_egfr", STAY]
 
 _DEFINITION = schema(definition="text", drop_threshold="number", baseline="text", absolute_increase="number")
 PROGNOSIS = _DEFINITION | schema(
@@ -22,8 +23,8 @@ HAZARD_RATIOS = _DEFINITION | schema(model="text") | HAZARD_RATIO
 
 
 def hazards(admissions: pd.DataFrame, *, as_published: bool) -> Hazards:
-    """The paper also adjusts for length of stay, which is not known until follow-up has ended."""
-    covariates = [*COVARIATES, STAY] if as_published else COVARIATES
+    """Length of stay, and a Charlson index from the discharge codes, are not known until follow-up has ended."""
+    covariates = PUBLISHED_COVARIATES if as_published else COVARIATES
     return Hazards(admissions["end_hour"], admissions["adverse"], admissions[covariates])
 
 

@@ -16,8 +16,9 @@ UNIT = "admissions"
 _COX_MODELS = (
     "The adverse outcome is death in hospital or the start of dialysis, and follow-up ends at discharge. The "
     "time-varying Cox model counts an admission as having AKI only from its onset. The published model counts it from "
-    "admission, even if AKI came after dialysis began, and adjusts for length of stay, which is not known until the "
-    "end. Both choices bias its ratio, so it is here only for comparison. No ratio shows that AKI causes the outcome."
+    "admission, even if AKI came after dialysis began, and adjusts for length of stay and for discharge codes, which "
+    "are not known until the end. These choices bias its ratio, so it is here only for comparison. No ratio shows that "
+    "AKI causes the outcome."
 )
 _GROUPS = "An admission is ambiguous if it meets `kdigo` and not `refined`."
 _ALERTS = (

@@ -27,6 +27,15 @@ alerted AS (
 dialysed AS (
     SELECT admission_id, min(started_at) AS started_at FROM concepts.dialysis
     GROUP BY admission_id
+),
+
+arrivals AS (
+    SELECT admission_id AS window_id, patient_id, admission_id, admitted_at AS ends_at, admitted_at AS known_by
+    FROM definitions.cohort
+),
+
+conditions AS (
+    SELECT window_id AS series_id, condition FROM concepts.known_conditions(windows := arrivals)
 )
 
 SELECT
@@ -34,7 +43,9 @@ SELECT
     cohort.admission_id,
     cohort.discharged_at IS NULL AS is_open,  -- It is still going on.
     CASE
-        WHEN named.refined_hour IS NOT NULL THEN 'refined' WHEN named.kdigo_hour IS NOT NULL THEN 'ambiguous' ELSE 'none'
+        WHEN named.refined_hour IS NOT NULL THEN 'refined'
+        WHEN named.kdigo_hour IS NOT NULL THEN 'ambiguous'
+        ELSE 'none'
     END AS aki,  -- none, ambiguous (kdigo and not refined) or refined.
     named.kdigo_hour,  -- Onset under kdigo.
     named.refined_hour,  -- Onset under refined.
@@ -50,12 +61,14 @@ SELECT
     ), 0) AS end_hour,  -- The adverse outcome, or else discharge.
     least(cohort.age, $age_cap) AS age,  -- Age, years.
     cast(patients.sex = 'M' AS INTEGER) AS male,  -- Male.
-    charlson.charlson,  -- Charlson index.
+    coalesce(earlier.charlson, 0) AS prior_charlson,  -- Charlson index known at admission.
+    charlson.charlson,  -- Charlson index from the discharge codes.
     cohort.first_egfr AS baseline_egfr,  -- Baseline eGFR.
     hours_between(cohort.admitted_at, cohort.seen_until) / 24 AS stay_days  -- Length of stay, days.
 FROM definitions.cohort AS cohort
 LEFT JOIN core.patients AS patients ON cohort.patient_id = patients.patient_id
 LEFT JOIN concepts.charlson AS charlson ON cohort.admission_id = charlson.admission_id
+LEFT JOIN concepts.charlson_index(conditions := conditions) AS earlier ON cohort.admission_id = earlier.series_id
 LEFT JOIN named ON cohort.admission_id = named.admission_id
 LEFT JOIN alerted ON cohort.admission_id = alerted.admission_id
 LEFT JOIN dialysed ON cohort.admission_id = dialysed.admission_id
