@@ -29,8 +29,10 @@ def without_models(monkeypatch):
     monkeypatch.setattr(evaluate, "prediction_tables", lambda *_: {})
 
 
-def evaluated(n, **changes):
+def evaluated(n, ambiguous=None, **changes):
     admissions, labels = cohort(n=n, effect=3)
+    if ambiguous is not None:
+        admissions = admissions.drop(admissions.index[admissions["aki"] == "ambiguous"][ambiguous:])
     low = admissions["kdigo_hour"].where(admissions["aki"] == "ambiguous")
     admissions = admissions.assign(low_alert_hour=low, high_alert_hour=admissions["refined_hour"], is_open=False)
     cases = admissions.loc[admissions["aki"] != "none", ["admission_id", "aki"]]
@@ -101,3 +103,37 @@ def test_small_counts_are_hidden(render, read_table):
     assert read_table(files, "north-cases")["KDIGO"]["Cases"] == "<10"
     high = read_table(files, "north-alert-tiers")["High"]
     assert (high["Alerts"], high["Per 100 patient-days"], high["Adverse outcome, %"]) == ("<10", "hidden", "hidden")
+
+
+def test_nothing_is_hidden_among_large_groups(render):
+    assert ">hidden<" not in render(evaluated(1500))["index.html"]
+
+
+def test_no_table_gives_back_a_hidden_group(render, read_table):
+    files = render(evaluated(1500, ambiguous=2))
+    sizes = read_table(files, "north-table-one")["Admissions"]
+    assert (sizes["Ambiguous"], sizes["Refined"]) == ("<10", "hidden")
+    assert read_table(files, "north-cases")["Refined"]["Cases"] == "hidden"
+    recovery = read_table(files, "north-recovery")["Refined"]
+    assert (recovery["Tested"], recovery["Recovered, %"]) == ("hidden", "hidden")
+    high = read_table(files, "north-alert-tiers")["High"]
+    assert (high["Alerts"], high["Adverse outcome, %"]) == ("hidden", "hidden")
+    assert {row["P"] for row in read_table(files, "north-log-rank").values()} == {"hidden"}
+
+
+@pytest.mark.parametrize(("rarer", "shown", "hidden"), [("none", "Refined", "KDIGO"), ("refined", "KDIGO", "Refined")])
+def test_no_two_tables_differ_by_a_hidden_number_of_outcomes(render, read_table, rarer, shown, hidden):
+    def adverse(admissions):
+        most = admissions["aki"].map({"none": 60, "ambiguous": 5, "refined": 60} | {rarer: 30})
+        return admissions.groupby("aki").cumcount() < most
+
+    files = render(evaluated(1500, adverse=adverse))
+    cases, column = read_table(files, "north-cases"), "Adverse outcomes in cases"
+    assert cases[hidden][column] == cases[hidden]["Outcomes missed"] == "hidden"
+    assert cases[shown]["Missed among KDIGO cases"] in ("hidden", "0")
+    outcomes = read_table(files, "north-table-one")["Death in hospital or start of dialysis"]
+    assert (outcomes["Ambiguous"], outcomes[rarer.capitalize()]) == ("<10", "hidden")
+    tiers = read_table(files, "north-alert-tiers")
+    assert tiers["Low"]["Adverse outcome, %"] == "hidden"
+    assert (tiers["High"]["Adverse outcome, %"] == "hidden") == (rarer == "refined")
+    assert "figures/north-grid-outcome-rate.svg" not in files

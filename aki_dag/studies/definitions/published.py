@@ -6,8 +6,9 @@ from aki_dag.report import paper
 from aki_dag.report.blocks import Block, Columns, Notice, Prose
 from aki_dag.report.cells import UNDEFINED, number, share
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import count, parts
+from aki_dag.report.small_counts import HIDDEN, count
 from aki_dag.studies.definitions.groups import AMBIGUOUS, AS_PUBLISHED, GROUPS
+from aki_dag.studies.definitions.hidden_groups import hidden_groups
 from aki_dag.studies.definitions.prognosis import AGAINST_KDIGO
 from aki_dag.studies.definitions.report_groups import LABELS
 from aki_dag.studies.definitions.report_prognosis import (
@@ -57,7 +58,7 @@ def _cohort(test: Results) -> Iterator[paper.Pairing]:
     described, counts = test.table("group_table_one"), case_counts(test)
     sizes = dict.fromkeys(GROUPS, 0) | dict(zip(described["group"], described["n"], strict=True))
     yield "Admissions", number(ADMISSIONS), count(sum(sizes.values()))
-    yield "Ambiguous", number(AMBIGUOUS_CASES), parts(list(sizes.values()))[GROUPS.index(AMBIGUOUS)]
+    yield "Ambiguous", number(AMBIGUOUS_CASES), count(sizes[AMBIGUOUS], hidden=AMBIGUOUS in hidden_groups(test).sizes)
     for label, definition in named(test).items():
         (cases, outcomes), ours = CASES_AND_OUTCOMES[label], counts[definition]
         yield f"{label}: cases", share(cases, ADMISSIONS), ours[COUNTS[0]]
@@ -73,6 +74,7 @@ def _hazard_ratios(test: Results) -> Iterator[paper.Pairing]:
     for row in records(test.table("group_hazard_ratios")):
         if (row.model, row.against) == (AS_PUBLISHED, AMBIGUOUS):
             ours = ratio_cell(row) if has_enough_outcomes(test) else UNDEFINED
+            ours = ours if hidden_groups(test).tiny.isdisjoint((row.aki, AMBIGUOUS)) else HIDDEN
             yield f"{LABELS[row.aki]} against ambiguous", number(AGAINST_AMBIGUOUS[row.aki], 2), ours
 
 

@@ -1,10 +1,12 @@
 """The report's account of the two tiers of alert."""
 
 from aki_dag.report.blocks import Block, Prose, Row, Table
-from aki_dag.report.cells import number, p_value, share
+from aki_dag.report.cells import number, p_value
 from aki_dag.report.results import Results, records
-from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, count, hidden_parts, is_small
+from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, hidden_parts, is_small
 from aki_dag.studies.definitions.alerts import REASONS
+from aki_dag.studies.definitions.groups import AMBIGUOUS, REFINED
+from aki_dag.studies.definitions.hidden_groups import hidden_groups
 from aki_dag.studies.definitions.report_groups import rate_cells
 from aki_dag.studies.definitions.report_prognosis import ADJUSTED, has_enough_outcomes, ratio_cell
 
@@ -24,17 +26,27 @@ def alerts(results: Results) -> list[Block]:
     return [_tiers(results), *_doubts(results), *ratios, *_reasons(results)]
 
 
-def _tiers(results: Results) -> Table:
-    found = {(row.tier, row.kind): row for row in records(results.table("alert_tiers"))}
-    kinds = [row for row in found.values() if row.kind != "all"]
-    # Each tier is the sum of two kinds, and the upgrades are in both. One small kind so hides all three.
+def _hiding(results: Results, tier: str, kind: str) -> dict[str, bool]:
+    """Low alerts that are never upgraded count the ambiguous group again, and high alerts the refined one."""
+    hidden, group = hidden_groups(results), AMBIGUOUS if tier == "low" else REFINED
+    kinds = [row for row in records(results.table("alert_tiers")) if row.kind != "all"]
+    # Each tier is the sum of two kinds, and the upgrades are in both. One small kind so hides all three, and the low
+    # tier too: less the ambiguous group, it is the upgrades.
+    is_part = (tier, kind) != ("high", "all")
     is_tiny = is_small(*(row.n for row in kinds))
     is_rare = any(hidden_parts([row.events for row in kinds], [row.n - row.events for row in kinds]))
+    return {
+        "hide_sizes": group in hidden.sizes or (is_part and is_tiny),
+        "hide_rates": group in hidden.outcomes or (is_part and is_rare),
+    }
+
+
+def _tiers(results: Results) -> Table:
+    found = {(row.tier, row.kind): row for row in records(results.table("alert_tiers"))}
     rows: list[Row] = []
     for key, label in _KINDS.items():
-        row, is_part = found[key], key[1] != "all"
-        size = count(row.n, hidden=is_part and is_tiny)
-        ((_, outcome),) = rate_cells([row], [True] if is_part and is_rare else None)
+        row = found[key]
+        ((size, outcome),) = rate_cells([row], **_hiding(results, *key))
         burden = HIDDEN if size.is_blank else number(row.per_100_patient_days, 2)
         rows.append({"Tier": label, "Alerts": size, "Per 100 patient-days": burden, "Adverse outcome, %": outcome})
     note = (
@@ -50,7 +62,7 @@ def _doubts(results: Results) -> list[Block]:
         return []
     rows: list[Row] = [
         {"Doubt": row.doubt.capitalize(), "Alerts": size, "Adverse outcome, %": outcome}
-        for row, (size, outcome) in zip(found, rate_cells(found), strict=True)
+        for row, (size, outcome) in zip(found, rate_cells(found, **_hiding(results, "low", "all")), strict=True)
     ]
     return [
         Table(results.dataset_file("alert-doubts"), f"Why the low alerts in {results.dataset.name} are doubtful.", rows)
@@ -68,7 +80,7 @@ def _hazard_ratios(results: Results) -> Table:
         for row in records(results.table("alert_hazard_ratios"))
     ]
     note = (
-        f"An admission is in the state of its highest alert so far. Adjusted for {ADJUSTED}. A state in which no "
+        f"An admission is in the state of its highest alert so far. {ADJUSTED} A state in which no "
         "adverse outcome happened has no ratio."
     )
     caption = f"Hazard ratios of the adverse outcome after an alert, in {results.dataset.name}."
@@ -82,10 +94,11 @@ def _reasons(results: Results) -> list[Block]:
     common = given[given >= FEWEST_SHOWN].head(_MOST_REASONS)
     if common.empty:
         return [Prose(f"No reason is given for {FEWEST_SHOWN} or more high alerts in {results.dataset.name}.")]
+    # A share would give the number explained, which is only a few short of all high alerts.
     rows: list[Row] = [
         {
             "Predictor": labels.get(str(name), str(name)),
-            "High alerts": HIDDEN if is_small(explained - times) else share(times, explained),
+            "High alerts": HIDDEN if is_small(explained - times) else number(times),
         }
         for name, times in common.items()
     ]

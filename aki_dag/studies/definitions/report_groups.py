@@ -14,8 +14,9 @@ from aki_dag.report.results import Results, records
 from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, count, hidden_parts, is_small
 from aki_dag.report.svg import BLUE, GREY, VERMILION
 from aki_dag.studies.definitions.groups import AS_PUBLISHED
+from aki_dag.studies.definitions.hidden_groups import hidden_groups
 from aki_dag.studies.definitions.prognosis import TIME_VARYING
-from aki_dag.studies.definitions.report_prognosis import ADJUSTED, has_enough_outcomes, ratio_cell, too_few
+from aki_dag.studies.definitions.report_prognosis import BOTH_ADJUSTED, has_enough_outcomes, ratio_cell, too_few
 
 LABELS = {"none": "No AKI", "ambiguous": "Ambiguous", "refined": "Refined"}
 _COLOURS = dict(zip(LABELS.values(), (GREY, BLUE, VERMILION), strict=True))
@@ -29,33 +30,45 @@ def groups(results: Results) -> list[Block]:
     return [*described, *outcome, *([Columns(drawn)] if drawn else []), _recovery(results)]
 
 
-def rate_cells(rows: Sequence[Any], hidden: Sequence[bool] | None = None) -> list[tuple[Cell, Cell]]:
-    """The size and the rate in percent of some groups, whose totals may be shown elsewhere."""
-    hidden = hidden or hidden_parts([row.events for row in rows], [row.n - row.events for row in rows])
+def rate_cells(rows: Sequence[Any], *, hide_sizes: bool = False, hide_rates: bool = False) -> list[tuple[Cell, Cell]]:
+    """The size and the rate in percent of some groups, whose totals may be shown elsewhere.
+
+    A rate is hidden with its size, which its interval would give back.
+    """
+    rare = hidden_parts([row.events for row in rows], [row.n - row.events for row in rows])
+    tiny = [hide_sizes or is_tiny for is_tiny in hidden_parts([row.n for row in rows])]
     return [
         (
             count(row.n, hidden=is_tiny),
-            HIDDEN if is_hidden else estimate(100 * row.rate, 100 * row.lower, 100 * row.upper, 1),
+            HIDDEN
+            if hide_rates or is_rare or is_tiny
+            else estimate(100 * row.rate, 100 * row.lower, 100 * row.upper, 1),
         )
-        for row, is_hidden, is_tiny in zip(rows, hidden, hidden_parts([row.n for row in rows]), strict=True)
+        for row, is_rare, is_tiny in zip(rows, rare, tiny, strict=True)
     ]
 
 
 def _hazard_ratios(results: Results) -> Table:
     found = {(row.model, row.aki, row.against): row for row in records(results.table("group_hazard_ratios"))}
+    tiny = hidden_groups(results).tiny
     rows: list[Row] = [
         {
             "Comparison": f"{LABELS[aki]} against {LABELS[against].replace('No', 'no').replace('Amb', 'amb')}",
-            "Time-varying": ratio_cell(row),
-            "Schoenfeld P": p_value(row.schoenfeld_p),
-            "As published": ratio_cell(found[AS_PUBLISHED, aki, against]),
-            "Its Schoenfeld P": p_value(found[AS_PUBLISHED, aki, against].schoenfeld_p),
         }
+        | _unless(
+            not tiny.isdisjoint((aki, against)),
+            {
+                "Time-varying": ratio_cell(row),
+                "Schoenfeld P": p_value(row.schoenfeld_p),
+                "As published": ratio_cell(found[AS_PUBLISHED, aki, against]),
+                "Its Schoenfeld P": p_value(found[AS_PUBLISHED, aki, against].schoenfeld_p),
+            },
+        )
         for (model, aki, against), row in found.items()
         if model == TIME_VARYING
     ]
     note = (
-        f"Adjusted for {ADJUSTED}, and as published also for length of stay. In the time-varying model an admission "
+        f"{BOTH_ADJUSTED} In the time-varying model an admission "
         "is ambiguous from its `kdigo` onset until it meets `refined`, if it ever does. The Schoenfeld check is made "
         "against no AKI. A group without an adverse outcome has no ratio."
     )
@@ -63,14 +76,24 @@ def _hazard_ratios(results: Results) -> Table:
     return Table(results.dataset_file("group-hazard-ratios"), caption, rows, note)
 
 
+def _unless(is_hidden: bool, cells: Mapping[str, Cell]) -> dict[str, Cell]:
+    return dict.fromkeys(cells, HIDDEN) if is_hidden else dict(cells)
+
+
 def _log_rank(results: Results) -> Table:
+    tiny = hidden_groups(results).tiny
     rows: list[Row] = [
         {
             "Groups": ", ".join(LABELS[group] for group in row.groups.split(", ")),
-            "Chi-square": number(row.statistic, 1),
-            "Degrees of freedom": number(row.degrees) if row.degrees else UNDEFINED,
-            "P": p_value(row.p_value),
         }
+        | _unless(
+            not tiny.isdisjoint(row.groups.split(", ")),
+            {
+                "Chi-square": number(row.statistic, 1),
+                "Degrees of freedom": number(row.degrees) if row.degrees else UNDEFINED,
+                "P": p_value(row.p_value),
+            },
+        )
         for row in records(results.table("log_rank"))
     ]
     caption = f"Log-rank tests in {results.dataset.name}."
@@ -79,13 +102,16 @@ def _log_rank(results: Results) -> Table:
 
 def _survival(results: Results) -> list[Block]:
     curves = results.table("survival_curves").rename(columns={"group": "aki", "time": "day", "survival": "estimate"})
-    lines = _lines(curves[curves["at_risk"] >= FEWEST_SHOWN])
+    hidden = hidden_groups(results).outcomes
+    lines = _lines(curves[(curves["at_risk"] >= FEWEST_SHOWN) & ~curves["aki"].isin(hidden)])
     if not (lines and has_enough_outcomes(results)):
         return []
     caption = (
         f"Kaplan-Meier curves in {results.dataset.name}, day by day with 95% intervals, while at least {FEWEST_SHOWN} "
         "admissions are at risk. The groups with AKI had to survive until its onset, which flatters their first days."
     )
+    if hidden:
+        caption += " A group whose outcomes are hidden has no curve, as its steps could be counted."
     draw = partial(bands, lines, _COLOURS, "Days since admission", "Alive without dialysis", steps=True)
     return [Figure(results.dataset_file("survival"), caption, draw)]
 
@@ -113,11 +139,12 @@ def _recovery(results: Results) -> Block:
     if not any(row.n for row in found):
         return Prose(f"No admission in {results.dataset.name} has a creatinine after onset.")
     rows: list[Row] = []
+    hidden = hidden_groups(results)
     for row in found:
-        ((_, recovered),) = rate_cells([row])
         # With the group's size, either count would give the other.
-        is_hidden = is_small(row.n, row.unmeasured)
-        tested, untested = (count(value, hidden=is_hidden) for value in (row.n, row.unmeasured))
+        is_hidden = is_small(row.n, row.unmeasured) or row.aki in hidden.sizes
+        ((tested, recovered),) = rate_cells([row], hide_sizes=is_hidden)
+        untested = count(row.unmeasured, hidden=is_hidden)
         rows.append({"AKI": LABELS[row.aki], "Not tested again": untested, "Tested": tested, "Recovered, %": recovered})
     note = (
         f"Recovered: the last creatinine within {days} days after onset is below 1.5 times baseline. A rise that "

@@ -21,6 +21,10 @@ UNIT = "days"
 _TEST_SETS = {"agreed": "agreed admissions", EVERYONE: "agreed and disputed admissions"}
 _LEARNERS = {"lightgbm": "LightGBM", "catboost": "CatBoost"}
 _LEVEL = 0.05
+_OWN_LABELS = (
+    "Every model is judged here by `kdigo` labels. `refined` and the others were trained on fewer cases, so their "
+    "risks may look too low even if they are right for their own labels."
+)
 
 
 def prediction_sections(inputs: ReportInputs) -> list[Section]:
@@ -65,7 +69,7 @@ def _named_models(results: Results) -> list[Block]:
         Columns([_by_test_set(results, "audit", "kdigo"), _by_test_set(results, "audit_refined", "refined")]),
         Section("Discrimination", [*performance.discrimination(results), *performance.paired_differences(results)]),
         Section("Thresholds", [Prose(recall), *performance.alerts(results)]),
-        Section("Calibration and net benefit", performance.calibration(results, smoothed=False)),
+        Section("Calibration and net benefit", [Prose(_OWN_LABELS), *performance.calibration(results, smoothed=False)]),
         Section("Audit by subset", subset_audit(results)),
     ]
 
@@ -91,11 +95,19 @@ def _grid(test: Results) -> list[Block]:
     if table.empty:
         return [Prose(f"No outcome is known in {test.where}, so the definitions’ models cannot be compared.")]
     modelled, defined = table["definition"].nunique(), len(test.table("grid"))
+    parameters, fits = test.inputs.parameters, table["fit"].nunique()
+    shared = f" Those with identical training labels share one, so there are {fits} distinct models." * (
+        fits < modelled
+    )
     lead = (
-        f"{modelled} definitions each have a model. Those with identical training labels share a fit, which leaves "
-        f"{table['fit'].nunique()}. All are judged on the same days of {test.where}, by `kdigo` labels. Precision and "
-        f"the admissions flagged are those at {test.inputs.parameters.target_recall:.0%} recall of these days, so they "
-        "compare the models and do not test a frozen threshold. In each map, `refined` is outlined."
+        f"A model was trained for each of {modelled} definitions.{shared} All are judged on the same days of "
+        f"{test.where}, by `kdigo` labels. Precision and the admissions flagged are those at "
+        f"{parameters.target_recall:.0%} recall of these days, so they compare the models and do not test a frozen "
+        "threshold. In each map, `refined` is outlined."
+    )
+    resampling = (
+        f"Intervals here come from {parameters.grid_resamples:,} resamples, and those of the four models above from "
+        f"{parameters.resamples:,}. The draws differ, so the same AUROC can have two slightly different intervals."
     )
     coarser = Notice(
         "The grid of models is coarser than that of the labels.",
@@ -109,6 +121,7 @@ def _grid(test: Results) -> list[Block]:
     return [
         *([coarser] if modelled < defined else []),
         Prose(lead),
+        Prose(resampling, small=True),
         *(
             Section(f"On the {whom}", _test_set(replace(test, topic=subset), rows, whom))
             for subset, whom in _TEST_SETS.items()

@@ -10,6 +10,8 @@ from aki_dag.report.cells import UNDEFINED, Cell, estimate, number, p_value, sha
 from aki_dag.report.heatmap import heatmap
 from aki_dag.report.results import Results, records
 from aki_dag.report.small_counts import FEWEST_SHOWN, HIDDEN, count, is_small
+from aki_dag.studies.definitions.groups import AMBIGUOUS
+from aki_dag.studies.definitions.hidden_groups import hidden_groups
 from aki_dag.studies.definitions.prognosis import AGAINST_KDIGO, AGAINST_NO_AKI, KDIGO, REFINED, TIME_VARYING
 
 MODELS = {
@@ -17,7 +19,12 @@ MODELS = {
     AGAINST_NO_AKI: "As published, against no AKI",
     AGAINST_KDIGO: "As published, against KDIGO cases",
 }
-ADJUSTED = "age, sex, Charlson index and baseline eGFR"
+ADJUSTED = "Adjusted for age, sex, baseline eGFR and the Charlson index known at admission."
+BOTH_ADJUSTED = f"{ADJUSTED} The published model takes that index from the discharge codes, and adds length of stay."
+STEP = (
+    "A map may show a step after an absolute increase of 0.30. Where creatinine is reported to 0.1 mg/dL, many rises "
+    "are exactly 0.3, and 0.31 loses them all at once."
+)
 COUNTS = ("Cases", "Adverse outcomes in cases", "Outcomes missed", "Missed among KDIGO cases")
 
 
@@ -54,8 +61,10 @@ def headline(results: Results) -> list[Block]:
     if not has_enough_outcomes(results):
         return [too_few(results)]
     lead = (
-        f"These are the hazard ratios of death or dialysis in {results.dataset.name}, with 95% intervals. "
-        "They come from the time-varying model, which counts AKI only from its onset."
+        f"These are the hazard ratios of death or dialysis in {results.dataset.name}, for AKI against no AKI, with 95% "
+        "intervals. They come from the time-varying model, which counts AKI only from its onset. The most lenient "
+        "definition has the largest drop threshold and the smallest absolute increase. The strictest has the reverse. "
+        "Both take the minimum as baseline."
     )
     figures = {label: hazard_ratio(results, definition, TIME_VARYING) for label, definition in named(results).items()}
     return [Prose(lead), Headline(figures)]
@@ -79,7 +88,7 @@ def prognosis(results: Results) -> list[Block]:
         return cells | {"Schoenfeld P": p_value(found[definition, TIME_VARYING].schoenfeld_p)}
 
     note = (
-        f"Adjusted for {ADJUSTED}, and as published also for length of stay. Against KDIGO cases, both groups are "
+        f"{BOTH_ADJUSTED} Against KDIGO cases, both groups are "
         "stacked and errors are clustered by admission. Schoenfeld P is for the time-varying model: if it is small, "
         "the ratio changes over the stay, and the figure is an average."
     )
@@ -88,6 +97,7 @@ def prognosis(results: Results) -> list[Block]:
     return [
         Table(results.dataset_file("hazard-ratios"), f"Hazard ratios of the adverse outcome in {name}.", rows, note),
         Columns(list(_maps(results))),
+        Prose(STEP, small=True),
         cases,
         Table(
             results.dataset_file("all-hazard-ratios"), "Every definition’s hazard ratios.", everything, display="link"
@@ -99,25 +109,32 @@ def case_counts(results: Results) -> dict[str, dict[str, Cell]]:
     """The counts of the named definitions. One is hidden if it differs from an earlier one by a small count."""
     rows = {row.definition: row for row in records(results.table("prognosis"))}
     shown: list[Any] = []
-    counts = {}
+    counts, hidden = {}, hidden_groups(results)
+    members = {KDIGO: (AMBIGUOUS, REFINED), REFINED: (REFINED,)}
     for definition in dict.fromkeys([KDIGO, REFINED, *named(results).values()]):
         row = rows[definition]
         sizes = row.cases, row.n - row.cases, *(abs(row.cases - other.cases) for other in shown)
         events = row.outcomes, row.missed, *(abs(row.outcomes - other.outcomes) for other in shown)
         spared = (abs(size - adverse) for size, adverse in zip(sizes, events, strict=True))
         cells = [count(row.cases, hidden=True), count(row.outcomes, hidden=True), HIDDEN, HIDDEN]
-        if not is_small(*sizes):
+        # Any other definition may have nearly the cases of either, so it is shown only if both are.
+        like = [members[definition]] if definition in members else members.values()
+        if not (is_small(*sizes) or any(hidden.hides_size(*groups) for groups in like)):
             shown.append(row)
             cells[0] = share(row.cases, row.n)
-            if not is_small(*events, *spared, row.missed_among_kdigo):
-                cells[1:] = share(row.outcomes, row.cases), number(row.missed), number(row.missed_among_kdigo)
+            if not (is_small(*events, *spared) or any(hidden.hides_outcomes(*groups) for groups in like)):
+                # With the outcomes in cases, this count adds up to KDIGO's.
+                among_kdigo = count(row.missed_among_kdigo, hidden=hidden.hides_outcomes(*members[KDIGO]))
+                if not is_small(row.missed_among_kdigo):
+                    cells[1:] = share(row.outcomes, row.cases), number(row.missed), among_kdigo
         counts[definition] = dict(zip(COUNTS, cells, strict=True))
     return counts
 
 
 def _maps(results: Results) -> list[Block]:
     ratios, counts = results.table("hazard_ratios"), results.table("prognosis")
-    counts = counts.assign(percent=100 * counts["outcome_rate"].where(counts["cases"] >= FEWEST_SHOWN))
+    is_shown = (counts["cases"] >= FEWEST_SHOWN) & (not hidden_groups(results).outcomes)
+    counts = counts.assign(percent=100 * counts["outcome_rate"].where(is_shown))
     by_model = {model: ratios[ratios["model"] == model] for model in MODELS}
     maps: list[tuple[str, str, pd.DataFrame, str, str]] = [
         *(
