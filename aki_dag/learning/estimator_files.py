@@ -1,5 +1,6 @@
 """One estimator in one file, in its library's own format and with no pickle."""
 
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ _TRUSTED = [
     "sklearn.tree._tree.Tree",
     "sklearn.utils.validation.check_array",
 ]
+_ONE_AT_A_TIME = threading.Lock()
+"""NumPy reads an array's header with the ast module, which Python 3.11 can fail in when two threads use it at once."""
 
 
 def import_catboost() -> Any:
@@ -57,4 +60,5 @@ def read_estimator(path: Path) -> Any:
         return import_catboost().CatBoostClassifier().load_model(str(path))
     import skops.io
 
-    return skops.io.load(path, trusted=_TRUSTED)
+    with _ONE_AT_A_TIME:
+        return skops.io.load(path, trusted=_TRUSTED)
