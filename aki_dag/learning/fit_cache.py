@@ -87,12 +87,12 @@ class FitCache:
 
     def risks(self, labels: Labels) -> NDArray[np.float32]:
         """Those of the scored rows."""
-        path = self._folder / f"{self.key(labels)}-{self._scored_key}.npy"
+        path = self._folder / f"{self.key(labels)}-{self._scored_key}.risks"
+        # Bare numbers: NumPy's own format has a header that threads cannot safely parse on Python 3.11.
         if not path.exists():
-            with publishing(path) as draft, draft.open("wb") as file:
-                np.save(file, self._score(self.estimator(labels)).astype(np.float32))
-        risks: NDArray[np.float32] = np.load(path)
-        return risks
+            with publishing(path) as draft:
+                self._score(self.estimator(labels)).astype("<f4").tofile(draft)
+        return np.fromfile(path, "<f4")
 
     def _score(self, estimator: Any) -> NDArray[np.float64]:
         if isinstance(estimator, lightgbm.Booster):

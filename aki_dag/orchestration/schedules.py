@@ -25,7 +25,9 @@ def nightly_refresh(settings: RefreshParameters) -> dg.ScheduleDefinition:
                 context.log.warning(f"{dataset.name} is passed over: its files have only just changed.")
             elif request := refresh_request(pipeline, dataset, tick):
                 found.append(request)
-        yield from found or [dg.SkipReason("No dataset has both a frozen model and files that are still.")]
+        yield from found
+        if not found:
+            yield dg.SkipReason("No dataset has both a frozen model and files that are still.")
 
     try:
         return dg.ScheduleDefinition(

@@ -107,7 +107,7 @@ SELECT
     is_listed('nephrotoxin', drugs.kinds) AS nephrotoxin,  -- Nephrotoxic drug ordered within $drug_days days.
     is_listed('hypertension', history.kinds) AS prior_hypertension,  -- Prior hypertension.
     is_listed('heart_failure', history.kinds) AS prior_heart_failure,  -- Prior heart failure.
-    is_listed('chronic_kidney_disease', history.kinds) AS prior_chronic_kidney_disease,  -- Prior chronic kidney disease.
+    is_listed('chronic_kidney_disease', history.kinds) AS prior_chronic_kidney_disease,  -- Prior kidney disease.
     is_listed('diabetes', history.kinds) AS prior_diabetes,  -- Prior diabetes.
     is_listed('mild_liver_disease', history.kinds) AS prior_mild_liver_disease,  -- Prior mild liver disease.
     is_listed('cancer', history.kinds) AS prior_cancer,  -- Prior cancer.

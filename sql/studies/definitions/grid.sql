@@ -1,15 +1,24 @@
 -- One row per definition of AKI: `kdigo`, and every combination of drop threshold, baseline and absolute increase.
 -- @key definition
-WITH combinations AS (
+WITH drops AS (SELECT unnest(range(7)) AS tenths),
+
+baselines AS (SELECT unnest(['min', 'median', 'mean']) AS baseline),
+
+increases AS (
+    SELECT
+        unnest(generate_series(
+            cast(100 * $lowest_increase AS BIGINT), cast(100 * $highest_increase AS BIGINT)
+        )) AS hundredths
+),
+
+combinations AS (
     SELECT
         cast(drops.tenths AS DECIMAL(2, 0)) * 0.1 AS drop_threshold,
         baselines.baseline,
         cast(increases.hundredths AS DECIMAL(4, 0)) * 0.01 AS absolute_increase
-    FROM (SELECT unnest(range(7)) AS tenths) AS drops
-    CROSS JOIN (SELECT unnest(['min', 'median', 'mean']) AS baseline) AS baselines
-    CROSS JOIN (
-        SELECT unnest(range(cast(100 * $lowest_increase AS BIGINT), cast(100 * $highest_increase AS BIGINT) + 1)) AS hundredths
-    ) AS increases
+    FROM drops
+    CROSS JOIN baselines
+    CROSS JOIN increases
 )
 
 SELECT

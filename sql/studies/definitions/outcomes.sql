@@ -7,7 +7,9 @@ SELECT
     points.admission_id,
     points.stay_id,
     24 * (points.point_id - hour_slot(points.admission_id, 0)) AS hour,  -- Hours since admission.
-    CASE WHEN NOT admissions.is_open THEN day_label(admissions.kdigo_hour, hour, $horizon_days) END AS label,  -- By kdigo.
+    CASE
+        WHEN NOT admissions.is_open THEN day_label(admissions.kdigo_hour, hour, $horizon_days)
+    END AS label,  -- By kdigo.
     CASE
         WHEN NOT admissions.is_open THEN day_label(admissions.refined_hour, hour, $horizon_days)
     END AS label_refined,  -- By refined.

@@ -27,6 +27,8 @@ pairs AS (
     WHERE is_creatinine_rise(later.creatinine, later.lowest, later.lowest, 0.3, 1.5)
 ),
 
+drops AS (SELECT DISTINCT drop_threshold FROM cells),
+
 summaries AS (
     SELECT
         pairs.series_id,
@@ -45,7 +47,7 @@ summaries AS (
         ) AS long_mean,
         arg_max(pairs.value, pairs.earlier_at) AS latest
     FROM pairs
-    INNER JOIN (SELECT DISTINCT drop_threshold FROM cells) AS drops ON coalesce(pairs.dip <= drops.drop_threshold, TRUE)
+    INNER JOIN drops ON coalesce(pairs.dip <= drops.drop_threshold, TRUE)
     GROUP BY pairs.series_id, pairs.occurred_at, pairs.creatinine, drops.drop_threshold
 ),
 

@@ -4,7 +4,8 @@
 WITH results AS (
     SELECT results.admission_id AS series_id, results.occurred_at, results.value
     FROM definitions.creatinines AS results
-    SEMI JOIN definitions.admissions AS admissions ON results.admission_id = admissions.admission_id AND admissions.aki <> 'none'
+    SEMI JOIN definitions.admissions AS admissions
+        ON results.admission_id = admissions.admission_id AND admissions.aki <> 'none'
     WHERE results.superseded_at IS NULL
 ),
 
