@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import dagster as dg
 
 from aki_dag.config import load_config
@@ -16,7 +18,7 @@ def test_the_schedule_refreshes_a_dataset_once_its_files_are_still(trained, monk
 
     def tick():
         with open_instance(load_config()) as instance:
-            context = dg.build_schedule_context(instance, repository_def=defs.get_repository_def())
+            context = dg.build_schedule_context(instance, datetime.now(UTC), repository_def=defs.get_repository_def())
             requests = defs.resolve_schedule_def("nightly_refresh").evaluate_tick(context).run_requests
         return [request.partition_key for request in requests]
 
