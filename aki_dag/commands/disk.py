@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import Timeout
@@ -32,19 +32,7 @@ def disk(reclaim: bool, tables: bool) -> None:
     if tables and not reclaim:
         raise AkiError("--tables goes with --reclaim.")
     if reclaim:
-        with ExitStack() as locks:
-            for name in {
-                *(path.name for path in folder.glob("locks/*") if not path.name.startswith(WORKER_LOCK)),
-                *(f"dataset-{one}" for one in pipeline.config.datasets),
-            }:
-                try:
-                    with ExitStack() as probe:
-                        is_a_runs = name.startswith(RUN_LOCK)
-                        (probe if is_a_runs else locks).enter_context(pipeline.store.lock(name).acquire(timeout=0))
-                        if is_a_runs:
-                            (folder / "locks" / name).unlink(missing_ok=True)
-                except Timeout:
-                    raise AkiError("A run is under way. Try again once it has ended; nothing was removed.") from None
+        with _while_nothing_runs(pipeline):
             paths = {*_leftovers(pipeline), *(_rebuildable(pipeline) if tables else ())}
             freed = sum(map(_size, paths))
             for path in paths:
@@ -58,6 +46,27 @@ def disk(reclaim: bool, tables: bool) -> None:
         leftovers, rebuildable = (sum(map(_size, set(paths(pipeline)))) for paths in (_leftovers, _rebuildable))
         print(f"\n--reclaim frees {_megabytes(leftovers)}: caches, unfinished files and removed datasets' tables.")
         print(f"--reclaim --tables frees {_megabytes(rebuildable)} more, which the next run rebuilds from source.")
+
+
+@contextmanager
+def _while_nothing_runs(pipeline: Pipeline) -> Iterator[None]:
+    """Holds the locks that a run would take. Those of ended runs are removed, as there can be too many to hold."""
+    busy = AkiError("A run is under way. Try again once it has ended; nothing was removed.")
+    names = {f"dataset-{name}" for name in pipeline.config.datasets}
+    for path in pipeline.config.folder.glob("locks/*"):
+        if path.name.startswith(RUN_LOCK):
+            if pipeline.store.is_held(path.name):
+                raise busy
+            path.unlink(missing_ok=True)
+        elif not path.name.startswith(WORKER_LOCK):
+            names.add(path.name)
+    with ExitStack() as locks:
+        try:
+            for name in names:
+                locks.enter_context(pipeline.store.lock(name).acquire(timeout=0))
+        except Timeout:
+            raise busy from None
+        yield
 
 
 def _leftovers(pipeline: Pipeline) -> Iterator[Path]:

@@ -5,7 +5,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import sqlalchemy
-from filelock import Timeout
 
 from aki_dag.atomic import write_text
 from aki_dag.cluster_parameters import ClusterParameters
@@ -56,17 +55,9 @@ def cluster_home(folder: Path) -> Path:
     return settings.parent
 
 
-def is_held(folder: Path, lock: str) -> bool:
-    try:
-        with Store(folder).lock(lock).acquire(timeout=0):
-            return False
-    except Timeout:
-        return True
-
-
 def require_workers(folder: Path) -> int:
     """How many there are. Going by their locks also shows that they share this folder, and that its locks work."""
-    if count := sum(is_held(folder, path.name) for path in (folder / "locks").glob(f"{WORKER_LOCK}*")):
+    if count := sum(Store(folder).is_held(path.name) for path in (folder / "locks").glob(f"{WORKER_LOCK}*")):
         return count
     raise AkiError(
         f"No worker is listening for {folder}. Start one with `aki worker`. If one is running on another machine, "

@@ -22,7 +22,7 @@ from dagster_celery.tasks import create_execute_job_task
 from aki_dag.config import Config, Dataset, data_folder
 from aki_dag.errors import AkiError
 from aki_dag.hashing import digest
-from aki_dag.orchestration.cluster import cluster_home, is_held, require_workers
+from aki_dag.orchestration.cluster import cluster_home, require_workers
 from aki_dag.orchestration.instance import ALIVE_TAG, open_instance
 from aki_dag.orchestration.launch import execute
 from aki_dag.pipeline.announce import say
@@ -200,7 +200,7 @@ class _Sent:
 
     def _is_abandoned(self, started: bool) -> bool:
         """Neither in the queue nor in a worker's hands. That is also so for a moment as a run starts and ends."""
-        if is_held(self._folder, self.order.lock) or (not started and self._queued()):
+        if Store(self._folder).is_held(self.order.lock) or (not started and self._queued()):
             self._unlocked_since = None
             return False
         self._unlocked_since = self._unlocked_since or time.monotonic()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock, FileLock, Timeout
 
 from aki_dag.atomic import publishing, write_text
 from aki_dag.hashing import digest
@@ -74,6 +74,13 @@ class Store:
     def lock(self, name: str) -> BaseFileLock:
         """Held while writing. The system releases it if the process dies, and readers never need it."""
         return FileLock(self.folder / "locks" / name)
+
+    def is_held(self, name: str) -> bool:
+        try:
+            with self.lock(name).acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
 
     def stamp(self, table: str, dataset: str) -> Stamp | None:
         """None if the table is missing or unreadable: either way it has to be built."""
